@@ -1,0 +1,1 @@
+"""Signal grids, run configs and regression baselines."""

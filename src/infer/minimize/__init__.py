@@ -1,0 +1,1 @@
+"""Batched bounded Newton, MINUIT, and the recovery of hard fits."""

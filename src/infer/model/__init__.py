@@ -1,0 +1,1 @@
+"""A workspace compiled to arrays: yields, likelihood, exact derivatives and sampling."""

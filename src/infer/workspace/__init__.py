@@ -1,0 +1,1 @@
+"""The typed description of an analysis: reading, checking, patching and editing."""
