@@ -1,10 +1,16 @@
-"""The typed form of a workspace, which follows pyhf's schema 1.0.0."""
+"""The typed form of a workspace: pyhf's schema 1.0.0, and the extensions that other formats need.
+
+An extension is valid in a file only under the version "infer-1". docs/formats.md defines them.
+"""
 
 from typing import Annotated, Literal
 
 import msgspec
 
 Numbers = Annotated[list[float], msgspec.Meta(min_length=1)]
+
+UNBOUNDED = 1e30
+"""A bound of this size or more is no bound: JSON has no infinity."""
 
 
 class Node(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, gc=False):
@@ -22,11 +28,15 @@ class NamedModifier(Node, frozen=True, tag_field="type", tag=str.lower):
 class RateVariation(Node, frozen=True):
     hi: float
     lo: float
+    interpolation: Literal["code4", "lnN"] = "code4"
+    """Extension. "lnN" is Combine's rule, which joins the two ends in the logarithm."""
 
 
 class ShapeVariation(Node, frozen=True):
     hi_data: Numbers
     lo_data: Numbers
+    sharpness: Annotated[float, msgspec.Meta(gt=0)] = 1.0
+    """Extension. The two sides are joined smoothly where |parameter| < 1 / sharpness."""
 
 
 class NormSys(NamedModifier, frozen=True):
@@ -57,18 +67,44 @@ class StatError(NamedModifier, frozen=True):
     data: Numbers
 
 
-Modifier = NormSys | HistoSys | NormFactor | Lumi | ShapeFactor | ShapeSys | StatError
+class BinError(NamedModifier, frozen=True):
+    """Extension. Adds x sqrt(sum of (c e)^2) to each bin of one channel, x being a unit Gaussian.
+
+    The sum is over the samples that carry the name: e is `data`, and c is the product of the
+    sample's scalar factors.
+    """
+
+    data: Numbers
+
+
+Modifier = NormSys | HistoSys | NormFactor | Lumi | ShapeFactor | ShapeSys | StatError | BinError
+
+
+class Morphing(Node, frozen=True):
+    """Extension. How a sample's histosys modifiers make its template, in the order given here."""
+
+    logarithmic: bool = False
+    """They shift the logarithm of the contents."""
+    floor: Annotated[float, msgspec.Meta(ge=0)] | None = None
+    """No bin of the template goes below this."""
+    normalized: bool = False
+    """The template is rescaled to the sum of the nominal one."""
 
 
 class Sample(Node, frozen=True):
     name: str
     data: Numbers
     modifiers: list[Modifier]
+    morphing: Morphing | None = None
 
 
 class Channel(Node, frozen=True):
     name: str
     samples: Annotated[list[Sample], msgspec.Meta(min_length=1)]
+    edges: Numbers | None = None
+    """Extension. The ascending bin edges, one more than the bins."""
+    axis_label: str | None = None
+    """Extension. The title of the histograms' axis."""
 
     @property
     def n_bins(self) -> int:
@@ -90,6 +126,14 @@ class Setting(Node, frozen=True):
     factors: Numbers | None = None
     sigmas: Numbers | None = None
     fixed: bool | None = None
+    fixed_bins: list[int] | None = None
+    """Extension. Components that are held although the others are free."""
+    constraint: Literal["gaussian", "poisson", "none"] | None = None
+    """Extension. Replaces the modifier's own constraint.
+
+    It is Gaussian(auxdata | x, sigmas) or Poisson(auxdata | factors x). A staterror or a shapesys
+    that leaves those out keeps the relative width that its data give.
+    """
 
 
 class Config(Node, frozen=True):
@@ -107,7 +151,9 @@ class Workspace(Node, frozen=True, kw_only=True):
     # A blind analysis has none yet.
     observations: list[Observation] = []
     measurements: Annotated[list[Measurement], msgspec.Meta(min_length=1)]
-    version: Literal["1.0.0"]
+    groups: dict[str, list[str]] = {}
+    """Extension. Named sets of modifier names, for the uncertainty breakdown. They may overlap."""
+    version: Literal["1.0.0", "infer-1"]
 
 
 class Analysis(Node, frozen=True):
