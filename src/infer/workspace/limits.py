@@ -1,0 +1,16 @@
+"""The largest input that is accepted. docs/workspaces.md states the same numbers."""
+
+MEGABYTE = 1_000_000
+
+FILE_BYTES = 500 * MEGABYTE
+"""Also once unpacked."""
+TABLE_BYTES = 200 * MEGABYTE
+VALUES = 30_000_000
+"""Numbers, texts, lists and mappings in one document."""
+NESTING = 100
+COPIED_VALUES = 10_000_000
+"""What YAML aliases, or a patch's copy operations, may add to a document."""
+BINS = 100_000
+PARAMETERS = 100_000
+MAGNITUDE = 1e100
+"""Of any number in a workspace, so that its square is still finite."""

@@ -1,0 +1,89 @@
+"""Turning what a user passes (a path, a dict, a list) into documents, each with a name and digest."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from infer.errors import InputError
+from infer.workspace import spec
+from infer.workspace.document import File, PathLike, parse_document, read_file
+from infer.workspace.faults import excerpt
+
+WorkspaceSource = PathLike | Mapping[str, Any] | spec.Workspace | None
+PatchSource = PathLike | Sequence[Mapping[str, Any]]
+PatchSetSource = PathLike | Mapping[str, Any]
+
+DEFAULT_NAMES = ("workspace.json", "workspace.yaml", "workspace.yml")
+HOW_TO_PASS = {
+    "workspace": "Give it as the first argument.",
+    "patch": "Give it with --patch, after the workspace that it changes.",
+    "patchset": "Give it with --patchset and --point, after its background workspace.",
+}
+
+
+class Input(NamedTuple):
+    name: str
+    digests: dict[str, str]
+    document: Any
+    warnings: tuple[str, ...] = ()
+
+
+def default_workspace() -> str:
+    found = [name for name in DEFAULT_NAMES if Path(name).exists()]
+    if not found:
+        raise InputError(
+            "No workspace was given, and this folder has no workspace.json, workspace.yaml or "
+            "workspace.yml. Name a file, or start one with `infer init`."
+        )
+    if len(found) > 1:
+        raise InputError(f"This folder has {' and '.join(found)}. Name the one to use.")
+    return found[0]
+
+
+def workspace_input(
+    source: WorkspaceSource, *, mass: float | None, measurement: str | None
+) -> Input:
+    return read_input(default_workspace() if source is None else source, "workspace")
+
+
+def read_input(source: object, role: str) -> Input:
+    """The document of a workspace, a patch or a patchset, as `role` says."""
+    if isinstance(source, str | os.PathLike):
+        file = read_file(source)
+        document = parse_document(file)
+    else:
+        try:
+            document = msgspec.to_builtins(source, enc_hook=_plain)
+            file = File(f"the {role}", msgspec.json.encode(document))
+        except (TypeError, RecursionError, UnicodeError) as error:
+            raise InputError(f"The {role} is not a path or plain data: {error}.") from None
+    found = _role_of(document)
+    if found not in (None, role):
+        raise InputError(f"{file.name} is a {found}, not a {role}. {HOW_TO_PASS[found]}")
+    if not isinstance(document, list | tuple if role == "patch" else dict):
+        wanted = "a list of operations" if role == "patch" else "a mapping"
+        raise InputError(f"{file.name} is no {role}: it holds {excerpt(document)}, not {wanted}.")
+    return Input(file.name, {file.name: file.digest}, document)
+
+
+def _plain(value: Any) -> Any:
+    """Arrays and numbers from numpy, and patch objects from jsonpatch and pyhf."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if hasattr(value, "patch"):
+        return value.patch
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+def _role_of(document: Any) -> str | None:
+    if isinstance(document, dict):
+        return (
+            "workspace" if "channels" in document else "patchset" if "patches" in document else None
+        )
+    first = document[0] if isinstance(document, list) and document else None
+    return "patch" if isinstance(first, dict) and "op" in first else None
