@@ -72,7 +72,7 @@ def rounded(measured: Measured, *, latex: bool = False) -> str:
     layout = _LATEX if latex else _PLAIN
     ordinary = 1e-4 <= max(sizes) < 1e6 and abs(value) < 1e7
     errors = [-sizes[0], sizes[-1]] if len(shifts) == 2 else sizes
-    text: str = pdg_format(value, *errors, format=layout, exp=0 if ordinary else None)  # type: ignore[no-untyped-call]
+    text: str = pdg_format(value, *errors, format=layout, exp=0 if ordinary else None)
     if len(sizes) < len(shifts):
         text = _without_side(text, lower=shifts[0] is None or not math.isfinite(shifts[0]))
     return _unsigned_zero(text)
