@@ -1,0 +1,70 @@
+"""Factors that scale a whole sample: normsys, normfactor and lumi."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from infer.model.arrays import ALMOST_ZERO, Floats
+from infer.model.interpolation import DEGREE, DIFFERENTIATE, SMALLEST_END, rate_polynomial
+
+
+class NormValues(NamedTuple):
+    product: Floats
+    """(sample, batch)"""
+    relative: Floats
+    """(derivative, parameter, sample, batch): f'/f, then f''/f, as far as was asked for."""
+
+
+class Norms:
+    """Each sample's product of one-parameter factors.
+
+    Every factor is a polynomial, times an exponential tail once its parameter is past +-1. The
+    tail continues the polynomial's f'/f and f''/f at that end, so it only enters the value.
+    """
+
+    def __init__(
+        self,
+        n_samples: int,
+        n_parameters: int,
+        linear: list[tuple[int, int]],
+        interpolated: list[tuple[int, int, float, float]],
+    ) -> None:
+        """Entries are (parameter, sample), and (parameter, sample, hi, lo)."""
+        n_terms = DEGREE + 1 if interpolated else 2
+        coefficients = np.zeros((n_parameters, n_terms, n_samples))
+        coefficients[:, 0] = 1.0
+        tails = np.zeros((n_samples, 2, n_parameters))
+        self.reach = np.full((n_parameters, 1), np.inf)
+        if linear:
+            parameter, sample = np.array(linear).T
+            coefficients[parameter, :2, sample] = ALMOST_ZERO, 1.0
+        if interpolated:
+            columns = np.array(interpolated).T
+            parameter, sample = columns[:2].astype(np.intp)
+            log_hi, log_lo = np.log(np.maximum(columns[2:], SMALLEST_END))
+            coefficients[parameter, 1:, sample] = rate_polynomial(log_hi, log_lo)
+            tails[sample, 0, parameter] = log_hi
+            tails[sample, 1, parameter] = -log_lo
+            self.reach[parameter] = 1.0
+        self.coefficients = coefficients.transpose(0, 2, 1)
+        self.tails = tails.reshape(n_samples, -1) if interpolated else None
+        self.differentiate = np.ascontiguousarray(DIFFERENTIATE[:, :n_terms, :n_terms])
+
+    def evaluate(self, x: Floats, order: int) -> NormValues:
+        """`x` is (parameter, batch); `order` is the highest derivative wanted."""
+        inner = x if self.tails is None else np.minimum(np.maximum(x, -self.reach), self.reach)
+        n_terms = self.coefficients.shape[2]
+        powers = np.empty((n_terms, *x.shape))
+        powers[0] = 1.0
+        for degree in range(1, n_terms):
+            np.multiply(powers[degree - 1], inner, out=powers[degree])
+        basis = self.differentiate[: order + 1] @ powers.reshape(n_terms, -1)
+        factors = self.coefficients @ basis.reshape(order + 1, *powers.shape).swapaxes(1, 2)
+        product = factors[0].prod(axis=0)
+        if self.tails is not None:
+            excess = x - inner
+            if excess.any():
+                sides = np.concatenate([np.maximum(excess, 0.0), np.minimum(excess, 0.0)])
+                product *= np.exp(self.tails @ sides)
+        factors[1:] /= factors[0]
+        return NormValues(product, factors[1:])
