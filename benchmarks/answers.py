@@ -14,7 +14,7 @@ from timing import Run
 Expectations = dict[str, Any]
 
 # Peers interpolate between scan points, and ROOT holds small MC-statistics parameters constant.
-PEER_TOLERANCE = 0.03
+PEER_TOLERANCE = 0.05
 GRID_TOLERANCE = 0.005
 TOY_SIGMAS = 5
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import jsonpatch
-
 from places import CACHE, DRIVERS
 from timing import SEARCH_PATH, Command, Run, read_driver, run_once
 
@@ -78,7 +77,8 @@ class Pyhf:
 
 
 NEXTSTAT_COMMANDS = {
-    "limit": "upper-limit --expected",
+    "limit": "upper-limit --expected --lo {lowest}",
+    "test": "hypotest --mu {mu}",
     "fit": "fit",
     "scan": "scan --start 0 --stop {upper} --points {points}",
     "impacts": "viz ranking",
@@ -96,7 +96,7 @@ class NextStat:
     def run(self, task: str, workspace: Path, settings: dict[str, Any], timeout: float) -> Run:
         if task == "grid":
             return self.sample_of_grid(workspace, settings["sample"], timeout)
-        words = NEXTSTAT_COMMANDS[task].format_map(settings).split()
+        words = NEXTSTAT_COMMANDS[task].format_map({"lowest": 0} | settings).split()
 
         def read(output: str, folder: Path) -> dict[str, Any]:
             return {"answer": self.translate(task, json.loads(output))}
@@ -130,7 +130,8 @@ class NextStat:
             spec = jsonpatch.apply_patch(json.loads(background.read_text()), patch)
             patched = CACHE / f"{point}.json"
             patched.write_text(json.dumps(spec))
-            runs[point] = self.run("limit", patched, {}, timeout)
+            # From its default of 0, the search fails at many points.
+            runs[point] = self.run("limit", patched, {"lowest": 0.01}, timeout)
             if runs[point].status != "unchecked":
                 return runs[point]
         points = len(list(background.parent.glob("patch.*.json")))

@@ -46,7 +46,7 @@ def parse() -> argparse.Namespace:
     add("--repeats", type=int, default=3, metavar="N", help="best of N for runs under 3 s (3)")
     add("--timeout", type=float, default=120, metavar="S", help="for any one run (120)")
     add("--patience", type=float, default=20, metavar="S", help="for a peer already beaten (20)")
-    add("--pyhf-timeout", type=float, default=10, metavar="S", help="for pyhf (10)")
+    add("--pyhf-timeout", type=float, default=6, metavar="S", help="for pyhf (6)")
     add("-o", "--output", type=Path, help="the JSON file (default: in benchmarks/cache/)")
     options = parser.parse_args()
     if min(options.repeats, options.timeout, options.patience, options.pyhf_timeout) <= 0:

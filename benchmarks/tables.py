@@ -63,7 +63,7 @@ def model_loaded(rows: list[Row]) -> str:
         peer = row.fastest_peer(loaded=True)
         if peer or OURS_LOADED in row.runs:
             theirs = f"{peer}: {duration(row.cost(peer, loaded=True) or 0)}" if peer else ""
-            ratio = verdict(row.ratio(loaded=True), LOADED_TARGET if row.job.peers else None)
+            ratio = verdict(row.ratio(loaded=True), LOADED_TARGET if row.job.target else None)
             lines.append([row.job.title, tool_cell(row, OURS_LOADED, loaded=True), theirs, *ratio])
     return markdown(["Job", OURS, "Fastest correct peer", "Ratio", "Target"], lines)
 

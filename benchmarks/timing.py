@@ -65,7 +65,7 @@ def run_once(command: Command, read: Reader, timeout: float, prefix: Command = (
         done = subprocess.run(
             [*prefix, *stopwatch, str(timeout), *command],
             cwd=folder,
-            env=os.environ | ONE_THREAD | {"PATH": SEARCH_PATH},
+            env=os.environ | ONE_THREAD | {"PATH": SEARCH_PATH, "RUST_BACKTRACE": "0"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -21,6 +21,10 @@ def limit(model: Any, data: list[float], upper: float) -> Answer:
     return {"observed": float(observed), "expected": [float(edge) for edge in band]}
 
 
+def test(model: Any, data: list[float], mu: float) -> Answer:
+    return {"cls": float(pyhf.infer.hypotest(mu, data, model))}
+
+
 def fit(model: Any, data: list[float]) -> Answer:
     pyhf.set_backend("numpy", "minuit")
     _, result = pyhf.infer.mle.fit(data, model, return_result_obj=True)
@@ -43,15 +47,9 @@ def scan(model: Any, data: list[float], upper: float, points: int) -> Answer:
 
 def toys(model: Any, data: list[float], mu: float, toys: int) -> Answer:
     np.random.seed(0)  # noqa: NPY002 (pyhf draws from the global state)
-    cls, (clsb, clb) = pyhf.infer.hypotest(
-        mu,
-        data,
-        model,
-        calctype="toybased",
-        ntoys=toys,
-        track_progress=False,
-        return_tail_probs=True,
-    )
+    # Not `hypotest`: in pyhf 0.7.6 its expected band fails with numpy 2.4.
+    calculator = pyhf.infer.calculators.ToyCalculator(data, model, ntoys=toys, track_progress=False)
+    clsb, clb, cls = calculator.pvalues(calculator.teststatistic(mu), *calculator.distributions(mu))
     return {"cls": float(cls), "clsb": float(clsb), "clb": float(clb)}
 
 

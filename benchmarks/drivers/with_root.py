@@ -83,6 +83,8 @@ def scan(analysis: Analysis, upper: float, points: int) -> Answer:
 def impacts(analysis: Analysis) -> Answer:
     """Post-fit impacts only: half of the refits that infer makes."""
     minimizer = analysis.fitted("codegen")
+    minimizer.setEps(0.01)  # At the default, refits stop early and impacts are 10% off.
+    minimizer.migrad()
     minimizer.hesse()
     parameters = analysis.nll.getVariables()
     best, best_poi = parameters.snapshot(), analysis.poi.getVal()
