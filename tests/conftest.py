@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from infer.cli.main import run
 
+pytest_plugins = ["tests.dask_cluster"]
+
 ROOT = Path(__file__).resolve().parent.parent
 
 settings.register_profile(

@@ -46,7 +46,9 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
         for path, content in contents.items():
             target = path.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
-            draft = target.with_name(f".infer-{os.urandom(6).hex()}.part")
+            draft = target.with_name(
+                f".{target.name[:LONGEST_NAME_PART]}.{os.urandom(6).hex()}.part"
+            )
             drafts[draft] = target
             draft.write_bytes(content)
             if target.exists():
@@ -59,3 +61,10 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
         for draft in drafts:
             with suppress(OSError):
                 draft.unlink()
+
+
+def remove_drafts(folder: Path, start: str) -> None:
+    """Remove what a killed process left of the files in `folder` whose names have this start."""
+    for draft in folder.glob(f".*.{'[0-9a-f]' * 12}.part"):
+        if draft.name.startswith(f".{start[:LONGEST_NAME_PART]}"):
+            draft.unlink(missing_ok=True)

@@ -2,18 +2,15 @@
 
 import functools
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
 from infer.cli.types import INPUT, OUTPUT, REAL, confidence_level, named_range, named_value
-from infer.errors import InputError
 
 Callback = Callable[..., Any]
 Decorator = Callable[[Callback], Callback]
 
-DEFAULT_WORKSPACES = ("workspace.json", "workspace.yaml", "workspace.yml")
 MOST_TOYS = 10**9
 
 
@@ -33,24 +30,18 @@ def gather(argument: str, build: Callback, *decorators: Decorator) -> Decorator:
 
         earlier = len(getattr(callback, "__click_params__", []))
         decorated: Any = stack(*decorators)(gathering)
-        names = {parameter.name for parameter in decorated.__click_params__[earlier:]}
+        names = sorted(parameter.name for parameter in decorated.__click_params__[earlier:])
+        # A batch builds these ahead of time, to find faults before any work starts.
+        decorated.gathered = [*getattr(callback, "gathered", []), (build, names)]
         return gathering
 
     return decorate
 
 
 def _default_workspace(context: click.Context, _: click.Parameter, given: str | None) -> str:
-    if given is not None:
-        return given
-    found = [name for name in DEFAULT_WORKSPACES if Path(name).exists()]
-    if len(found) > 1:
-        raise InputError(f"This folder has {' and '.join(found)}. Name the one to use.")
-    if not found:
-        raise InputError(
-            "No workspace was named, and this folder has no workspace.json, workspace.yaml or "
-            "workspace.yml. Name one, or write a starter with `infer init`."
-        )
-    return found[0]
+    from infer.workspace.sources import default_workspace
+
+    return default_workspace() if given is None else given
 
 
 def _by_name(_: click.Context, option: click.Parameter, pairs: Any) -> dict[str, Any]:

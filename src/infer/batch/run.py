@@ -1,0 +1,114 @@
+"""Bringing a batch's files up to date."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+import infer
+from infer.batch.plan import Plan, Task, execute
+from infer.batch.quantities import headline
+from infer.errors import InferError
+from infer.files import remove_drafts, write_files
+from infer.output.serial import to_json
+from infer.stats.batch_results import RunResult, TaskSummary
+
+RECEIPT_FOLDER = ".infer"
+
+
+class Receipt(msgspec.Struct, frozen=True, kw_only=True):
+    """Proof that a task finished. It is written last, so a killed task has none."""
+
+    version: str
+    task: Task
+    digests: dict[str, str | None]
+    """Of every file read or written."""
+    summary: TaskSummary
+
+
+def _digest(path: str) -> str | None:
+    try:
+        with Path(path).open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _digests(paths: Iterable[str | Path]) -> dict[str, str | None]:
+    return {str(path): _digest(str(path)) for path in paths}
+
+
+def _receipt_path(plan: Plan, task: Task) -> Path:
+    return Path(plan.config.output, RECEIPT_FOLDER, f"{task.name}.json")
+
+
+def _finished(plan: Plan, task: Task, digest: Callable[[str], str | None]) -> TaskSummary | None:
+    """The summary of an earlier run of this very task on these very files."""
+    try:
+        receipt = msgspec.json.decode(_receipt_path(plan, task).read_bytes(), type=Receipt)
+    except (OSError, msgspec.DecodeError):
+        return None
+    if (receipt.version, receipt.task) != (infer.__version__, task):
+        return None
+    if any(digest(path) != recorded for path, recorded in receipt.digests.items()):
+        return None
+    return replace(receipt.summary, status="unchanged")
+
+
+def _perform(plan: Plan, task: Task, spread: Mapping[str, Any]) -> TaskSummary:
+    receipt_path = _receipt_path(plan, task)
+    for folder in (Path(plan.config.output), receipt_path.parent):
+        for separator in ".-":
+            remove_drafts(folder, task.name + separator)
+    # Taken first, so that an input edited during the task makes the next run repeat it.
+    before = _digests(task.inputs)
+    try:
+        receipt_path.unlink(missing_ok=True)
+        result, files = plan.commands.compute(task, spread, write=True)
+    except InferError as error:
+        return TaskSummary(status="failed", error=str(error))
+    summary = TaskSummary(
+        status="done",
+        headline=headline(result),
+        files=[path.name for path in files],
+        warnings=result.warnings,
+    )
+    if getattr(result, "exit_status", 0):
+        return replace(summary, status="failed", error=f"It reports a failure: see {files[0].name}")
+    # An input can name further files, as XML and datacards name their histograms.
+    further = [path for path in result.provenance.inputs if path not in before]
+    digests = before | _digests([*further, *files])
+    receipt = Receipt(version=infer.__version__, task=task, digests=digests, summary=summary)
+    write_files({receipt_path: to_json(receipt)})
+    return summary
+
+
+def run_plan(
+    plan: Plan, *, force: bool = False, jobs: int = 1, scheduler: str | None = None
+) -> RunResult:
+    """Run the tasks whose inputs, options, files or version changed. A failure stops no other."""
+    digest = cache(_digest)
+    with plan.inside():
+        earlier = {t.name: None if force else _finished(plan, t, digest) for t in plan.tasks}
+    pending = [task for task in plan.tasks if earlier[task.name] is None]
+    plan.check_inputs(pending)
+    fresh = execute(plan, pending, _perform, jobs=jobs, scheduler=scheduler)
+    tasks = {name: summary or fresh[name] for name, summary in earlier.items()}
+    warnings = [f"{name}: {text}" for name, task in tasks.items() for text in task.warnings]
+    warnings += [
+        f"{name} failed, and files of an earlier run are out of date: {task.error}"
+        if not task.files and (plan.folder / plan.config.output / f"{name}.json").exists()
+        else f"{name} failed: {task.error}"
+        for name, task in tasks.items()
+        if task.error is not None
+    ]
+    return RunResult(
+        output=plan.shown(plan.config.output),
+        tasks=tasks,
+        warnings=warnings,
+        provenance=plan.provenance(force=force),
+    )

@@ -1,0 +1,187 @@
+"""Batches run the command line's own commands, with the same options and the same checks."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from infer.batch.plan import Task, make_plan
+from infer.batch.regress import regress_plan
+from infer.batch.run import run_plan
+from infer.cli.command import ResultCommand, input_files
+from infer.cli.discovery import root
+from infer.cli.types import OUTPUT, InputPath, number_range
+from infer.errors import InputError, suggestion
+from infer.output.style import PLOT_SUFFIXES
+from infer.stats.batch_results import RegressResult, RunResult
+from infer.stats.result import Result
+
+SET_ELSEWHERE = {
+    **dict.fromkeys(("output", "plot", "json"), "List the files' suffixes under `formats`."),
+    **dict.fromkeys(("jobs", "scheduler"), "Give it to `infer run` itself."),
+}
+ALWAYS_LONG = ("grid", "coverage")
+
+
+def _find(name: str) -> ResultCommand:
+    command: click.Command | None = root()
+    try:
+        for word in name.split():
+            if not isinstance(command, click.Group):
+                raise InputError(f"{word!r} belongs under `arguments` or `options`.")
+            command = command.get_command(click.Context(command), word)
+    except click.UsageError as error:
+        raise InputError(error.message) from None
+    if isinstance(command, click.Group):
+        choices = ", ".join(command.list_commands(click.Context(command)))
+        raise InputError(f"the command {name!r} needs one of {choices} after it.")
+    if not isinstance(command, ResultCommand) or command.name in ("run", "regress"):
+        raise InputError(f"`infer {name}` cannot be part of a batch.")
+    return command
+
+
+def _options(command: click.Command) -> dict[str, click.Option]:
+    return {
+        flag[2:]: option
+        for option in command.params
+        if isinstance(option, click.Option)
+        for flag in option.opts
+        if flag.startswith("--") and flag[2:] not in SET_ELSEWHERE
+    }
+
+
+def _is_pair(value: Any) -> bool:
+    return type(value) is list and len(value) == 2 and all(type(v) in (int, float) for v in value)
+
+
+def _text(value: Any, key: str) -> str:
+    """A YAML value as it would be typed. A pair of numbers is a range."""
+    if _is_pair(value):
+        return f"{value[0]}:{value[1]}"
+    if isinstance(value, bool | list | dict | None):
+        raise InputError(f"{key!r} needs a number or a text.")
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _words(key: str, option: click.Option, value: Any) -> list[str]:
+    if option.is_flag:
+        if not isinstance(value, bool):
+            raise InputError(f"{key!r} is either true or false.")
+        return [f"--{key}"] if value else option.secondary_opts[:1]
+    if isinstance(value, dict):
+        texts = [name if v is None else f"{name}={_text(v, key)}" for name, v in value.items()]
+    elif isinstance(value, list) and not (
+        option.type.name == number_range.__name__ and _is_pair(value)
+    ):
+        texts = [_text(item, key) for item in value]
+    else:
+        texts = [_text(value, key)]
+    if len(texts) > 1 and not option.multiple:
+        raise InputError(f"{key!r} takes one value, not {len(texts)}.")
+    return [f"--{key}={text}" for text in texts]
+
+
+def _parse(name: str, arguments: Sequence[str]) -> tuple[ResultCommand, click.Context]:
+    command = _find(name)
+    try:
+        return command, command.make_context(f"infer {name}", list(arguments))
+    except click.ClickException as error:
+        raise InputError(error.format_message()) from None
+
+
+class CommandLine:
+    """The commands, as `infer.batch.plan.Commands` describes them."""
+
+    def option_names(self, command: str) -> list[str]:
+        return list(_options(_find(command)))
+
+    def takes_workspace(self, command: str) -> bool:
+        arguments = (p for p in _find(command).params if isinstance(p, click.Argument))
+        return any(isinstance(argument.type, InputPath) for argument in arguments)
+
+    def task(
+        self,
+        name: str,
+        command: str,
+        arguments: Sequence[Any],
+        options: Mapping[str, Any],
+        files: Sequence[Path],
+    ) -> Task:
+        known = _options(_find(command))
+        words = []
+        for key, value in options.items():
+            if key in SET_ELSEWHERE:
+                raise InputError(f"{key!r} is not an option of a task. {SET_ELSEWHERE[key]}")
+            if key not in known:
+                raise InputError(f"there is no option {key!r}.{suggestion(key, known)}")
+            words += _words(key, known[key], value)
+        for path in files:
+            if path.suffix in PLOT_SUFFIXES and "figure" not in known:
+                raise InputError(f"`infer {command}` has no plot to save as {path.suffix}.")
+            words.append(f"--{'plot' if path.suffix in PLOT_SUFFIXES else 'output'}={path}")
+        words += ["--", *(_text(argument, "arguments") for argument in arguments)]
+        found, context = _parse(command, words)
+        values, _ = found.prepare(context)
+        inputs = list(input_files(found, values))
+        for name_read in inputs:
+            if not Path(name_read).is_file():
+                raise InputError(
+                    f"{name_read}: no such file. Paths start from the config's folder."
+                )
+        spreads = "jobs" in values and (bool(values.get("toys")) or command in ALWAYS_LONG)
+        return Task(
+            name=name, command=command, arguments=words, inputs=inputs, spreads_itself=spreads
+        )
+
+    def check_inputs(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, str]]:
+        seen = set()
+        for task in tasks:
+            command, context = _parse(task.command, task.arguments)
+            for build, names in getattr(command.callback, "gathered", []):
+                values = {name: context.params[name] for name in names}
+                if (key := (build, repr(values))) not in seen:
+                    seen.add(key)
+                    try:
+                        build(**values)
+                    except InputError as error:
+                        yield task, str(error)
+
+    def compute(
+        self, task: Task, spread: Mapping[str, Any], *, write: bool
+    ) -> tuple[Result, list[Path]]:
+        command, context = _parse(task.command, task.arguments)
+        values, destination = command.prepare(context)
+        if not write:
+            # Without its folder, a task cannot take up toys that an earlier run saved.
+            folders = [p.name for p in command.params if p.type is OUTPUT and p.name in values]
+            values |= dict.fromkeys(filter(None, folders))
+        try:
+            result = command.compute(context, {**values, **spread})
+        except click.ClickException as error:
+            raise InputError(error.format_message()) from None
+        return result, destination.write(result) if write else []
+
+
+def run(
+    config: str | os.PathLike[str],
+    *,
+    force: bool = False,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> RunResult:
+    """Bring the files of a batch up to date; with `force`, repeat the unchanged tasks too."""
+    return run_plan(make_plan(config, CommandLine()), force=force, jobs=jobs, scheduler=scheduler)
+
+
+def regress(
+    config: str | os.PathLike[str],
+    *,
+    update: bool = False,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> RegressResult:
+    """Run a batch afresh and compare it with its baseline; with `update`, record the baseline."""
+    plan = make_plan(config, CommandLine())
+    return regress_plan(plan, update=update, jobs=jobs, scheduler=scheduler)

@@ -1,0 +1,36 @@
+import io
+import sys
+from contextlib import contextmanager
+
+from infer import progress
+from infer.output import terminal
+
+
+def test_a_listener_hears_only_within_its_block():
+    heard = []
+
+    @contextmanager
+    def listener(description, total):
+        yield lambda steps: heard.append((description, total, steps))
+
+    with progress.listening(listener), progress.task("inside", 5) as advance:
+        advance(2)
+    with progress.task("outside", 5) as advance:
+        advance(3)
+    assert heard == [("inside", 5, 2)]
+
+
+def test_only_a_long_task_gets_a_bar(monkeypatch):
+    screen = io.StringIO()
+    monkeypatch.setattr(screen, "isatty", lambda: True)
+    monkeypatch.setattr(sys, "stderr", screen)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress.listening(terminal.ProgressBars()):
+        for description, delay in (("quick", 3600), ("[slow]", 0)):
+            monkeypatch.setattr(terminal, "SECONDS_BEFORE_A_BAR", delay)
+            with progress.task(description, 8) as advance:
+                advance(3)
+    assert "quick" not in screen.getvalue()
+    assert "[slow]" in screen.getvalue()
+    assert "3/8" in screen.getvalue()
+    assert sys.stderr is screen
