@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import pairwise
 
 from infer.errors import suggestion
 from infer.workspace import limits, spec
@@ -46,6 +47,11 @@ def check_channels(
                 f"the shapefactor {name!r} is shared by channels of different lengths: {where}. "
                 "Give each channel its own name for it."
             )
+        if kind == "binerror" and len(carriers) > 1:
+            faults.append(
+                f"the binerror {name!r} is in the channels {some(c.name for c in carriers)}. "
+                "Give each channel its own name for it."
+            )
         size = sum(sizes) if kind == "staterror" else sizes[0]
         groups[name] = Group((*groups[name].types, kind) if name in groups else (kind,), size)
     faults += _name_faults(channels, groups, shapesys_uses)
@@ -66,6 +72,12 @@ def _channel_faults(channel: spec.Channel) -> Iterator[str]:
             f"channel {channel.name!r}: the sample name {name!r} is repeated. "
             "Rename one, or remove it if it is there twice."
         )
+    edges = channel.edges
+    if edges is not None and (
+        len(edges) != channel.n_bins + 1
+        or not all(-limits.MAGNITUDE < a < b < limits.MAGNITUDE for a, b in pairwise(edges))
+    ):
+        yield f"channel {channel.name!r}: give {channel.n_bins + 1} finite edges, ascending."
     first = channel.samples[0]
     for sample in channel.samples:
         if len(sample.data) != len(first.data):
@@ -156,8 +168,12 @@ def _barren_bins(channel: spec.Channel) -> list[int]:
             return []
         barren = [index for index in barren if sample.data[index] <= 0]
     for sample in channel.samples if barren else ():
+        if sample.morphing and sample.morphing.floor:
+            return []
         for modifier in sample.modifiers:
-            if isinstance(modifier, spec.HistoSys):
+            if isinstance(modifier, spec.BinError) and len(modifier.data) == channel.n_bins:
+                barren = [index for index in barren if not modifier.data[index]]
+            elif isinstance(modifier, spec.HistoSys):
                 for varied in (modifier.data.hi_data, modifier.data.lo_data):
                     if len(varied) == channel.n_bins:
                         barren = [index for index in barren if varied[index] == sample.data[index]]

@@ -85,7 +85,7 @@ def _modifier_faults(modifier: spec.Modifier, nominal: list[float]) -> Iterator[
         case spec.HistoSys(data=data):
             yield from _per_bin_faults("hi_data", data.hi_data, len(nominal))
             yield from _per_bin_faults("lo_data", data.lo_data, len(nominal))
-        case spec.ShapeSys(data=errors) | spec.StatError(data=errors):
+        case spec.ShapeSys(data=errors) | spec.StatError(data=errors) | spec.BinError(data=errors):
             yield from _per_bin_faults("data", errors, len(nominal))
             # Converters multiply a relative uncertainty by the yield, whatever its sign.
             pairs = enumerate(zip(errors, nominal, strict=False))

@@ -8,10 +8,15 @@ from infer.workspace import spec
 from infer.workspace.check_channels import split_component
 from infer.workspace.check_samples import repeated
 from infer.workspace.faults import counted, some
-from infer.workspace.kinds import Group
+from infer.workspace.kinds import FREE, Group
 from infer.workspace.limits import MAGNITUDE
 
 LISTS = ("inits", "bounds", "auxdata", "factors", "sigmas")
+CONSTRAINT_LISTS: dict[str, tuple[str, ...]] = {
+    "gaussian": ("auxdata", "sigmas"),
+    "poisson": ("auxdata", "factors"),
+    "none": (),
+}
 LUMI_EXAMPLE = (
     '{"name": "lumi", "auxdata": [1], "sigmas": [0.02], "inits": [1], "bounds": [[0.9, 1.1]]}'
 )
@@ -41,7 +46,7 @@ def poi_fault(poi: str, groups: Mapping[str, Group]) -> str | None:
 
 
 def setting_faults(
-    config: spec.Config, groups: Mapping[str, Group], *, once_present: Collection[str] = ()
+    config: spec.Config, groups: Mapping[str, Group], once_present: Collection[str] = ()
 ) -> Iterator[str]:
     """`once_present` names the modifiers that a patch has removed, which are no misspellings."""
     names = [setting.name for setting in config.parameters]
@@ -65,10 +70,6 @@ def setting_faults(
             meant = sorted(real for real in unset if is_misspelling(name, real))
             if meant:
                 yield f"there are settings for {name!r}, but no such modifier. Did you mean {meant[0]!r}?"
-
-
-def unused_settings(config: spec.Config, groups: Mapping[str, Group]) -> list[str]:
-    return [setting.name for setting in config.parameters if setting.name not in groups]
 
 
 def is_misspelling(typed: str, real: str) -> bool:
@@ -99,14 +100,16 @@ def is_misspelling(typed: str, real: str) -> bool:
 
 def _value_faults(setting: spec.Setting, group: Group) -> Iterator[str]:
     kind, type_name = group.kind, group.types[0]
+    allowed, required = _lists_of(setting, group)
     usable = {}
     for key in LISTS:
         values = getattr(setting, key)
         if values is None:
-            if kind.init is None and key in kind.settings:
-                yield f"{key!r} is missing, and lumi has no defaults. For example: {LUMI_EXAMPLE}."
-        elif key not in kind.settings:
-            yield f"a {type_name} takes no {key!r}, only {some([*kind.settings, 'fixed'])}."
+            if key in required:
+                example = f" For example: {LUMI_EXAMPLE}." if type_name == "lumi" else ""
+                yield f"{key!r} is missing, and has no default.{example}"
+        elif key not in allowed:
+            yield f"a {type_name} takes no {key!r}, only {some([*allowed, 'fixed'])}."
         elif len(values) != group.size:
             yield (
                 f"{key!r} has {counted(len(values), 'item')}, but the {type_name} has "
@@ -119,13 +122,26 @@ def _value_faults(setting: spec.Setting, group: Group) -> Iterator[str]:
     for key in ("sigmas", "factors"):
         if key in usable and min(usable[key]) <= 0:
             yield f"{key!r} must be above 0, not {min(usable[key]):g}. To hold it, set 'fixed'."
-    if "factors" in kind.settings and min(usable.get("auxdata", [0])) < 0:
+    if "factors" in allowed and min(usable.get("auxdata", [0])) < 0:
         yield "'auxdata' are counts here, and cannot be negative."
+    if outside := [index for index in setting.fixed_bins or () if not 0 <= index < group.size]:
+        yield f"'fixed_bins' lists {some(outside)}, but the bins are 0 to {group.size - 1}."
     inits = usable.get("inits", [kind.init if setting.inits is None else None] * group.size)
     bounds = usable.get("bounds", [kind.bounds if setting.bounds is None else None] * group.size)
     ranges = (_range_fault(setting, *pair) for pair in zip(inits, bounds, strict=True))
     if fault := next(filter(None, ranges), None):
         yield fault
+
+
+def _lists_of(setting: spec.Setting, group: Group) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The lists that a setting may give, and those that it must."""
+    if setting.constraint is None:
+        allowed, required = group.kind.settings, CONSTRAINT_LISTS["none"]
+    else:
+        allowed = (*FREE, *CONSTRAINT_LISTS[setting.constraint])
+        has_widths = group.types[0] in ("staterror", "shapesys")
+        required = () if has_widths else CONSTRAINT_LISTS[setting.constraint]
+    return allowed, allowed if group.kind.init is None else required
 
 
 def _flat(pairs: list[tuple[float, float]]) -> Iterator[float]:
@@ -141,7 +157,7 @@ def _range_fault(
     shown = f"{'default ' if setting.bounds is None else ''}bounds [{low:g}, {high:g}]"
     if low > high:
         return f"the {shown} are reversed. Give the lower one first."
-    if low == high and not setting.fixed:
+    if low == high and not (setting.fixed or setting.fixed_bins):
         return f"the {shown} leave no room. Widen them, or set 'fixed' to true."
     if init is not None and not low <= init <= high:
         start = f"{'default ' if setting.inits is None else ''}starting value {init:g}"

@@ -18,7 +18,7 @@ PathLike = str | os.PathLike[str]
 
 STANDARD_INPUT = "standard input"
 YAML_SUFFIXES = (".yaml", ".yml")
-TEXT_KEYS = ("name", "poi")
+TEXT_KEYS = ("name", "poi", "axis_label", "groups")
 GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -111,7 +111,11 @@ def parse_document(file: File, *, text_keys: Collection[str] = TEXT_KEYS) -> Any
 
     YAML values under `text_keys` stay as they were typed, even if they look like numbers.
     """
-    text = file.text()
+    return parse_text(file.text(), file, text_keys=text_keys)
+
+
+def parse_text(text: str, file: File, *, text_keys: Collection[str] = TEXT_KEYS) -> Any:
+    """As `parse_document`, for a file that has been decoded."""
     start = text.lstrip()[:1]
     if not start:
         raise InputError(f"{file.name} is empty.")

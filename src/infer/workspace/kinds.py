@@ -24,6 +24,7 @@ KINDS = {
     "shapefactor": Kind("shapefactor", True, FREE, 1.0, (0.0, 10.0)),
     "shapesys": Kind("shapesys", True, (*FREE, "auxdata", "factors"), 1.0, (1e-10, 10.0)),
     "staterror": Kind("staterror", True, (*FREE, "auxdata", "sigmas"), 1.0, (1e-10, 10.0)),
+    "binerror": Kind("binerror", True, (*FREE, "auxdata"), 0.0, (-7.0, 7.0)),
 }
 
 

@@ -4,7 +4,7 @@ MEGABYTE = 1_000_000
 
 FILE_BYTES = 500 * MEGABYTE
 """Also once unpacked."""
-TABLE_BYTES = 200 * MEGABYTE
+TABLE_BYTES = 50 * MEGABYTE
 VALUES = 30_000_000
 """Numbers, texts, lists and mappings in one document."""
 NESTING = 100

@@ -5,18 +5,18 @@ import os
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from infer.errors import InputError, suggestion
 from infer.workspace import spec
-from infer.workspace.check_channels import check_channels, observation_faults
 from infer.workspace.check_samples import CheckedSample, check_sample, repeated
-from infer.workspace.check_settings import poi_fault, setting_faults, unused_settings
+from infer.workspace.checks import Demands, History, check_workspace
 from infer.workspace.document import no_garbage_collection
 from infer.workspace.faults import counted, refusal, some
+from infer.workspace.formats.extensions import extensions
 from infer.workspace.patch import Operation, PatchSet, Point, apply_patch, digest_matches, open_node
 from infer.workspace.schema import convert_document
 from infer.workspace.sources import (
@@ -29,6 +29,16 @@ from infer.workspace.sources import (
 )
 
 Blinding = bool | Sequence[str]
+
+
+class Patched(NamedTuple):
+    """A workspace that fits the schema, but may still contradict itself."""
+
+    workspace: spec.Workspace
+    name: str
+    digests: dict[str, str]
+    warnings: tuple[str, ...]
+    hidden_channels: set[str]
 
 
 def read_analysis(
@@ -85,7 +95,7 @@ class Background:
 
     def __init__(
         self,
-        source: WorkspaceSource = None,
+        source: WorkspaceSource | Input = None,
         *,
         patchset: PatchSetSource | None = None,
         measurement: str | None = None,
@@ -94,8 +104,8 @@ class Background:
         mass: float | None = None,
         complete: bool = True,
     ) -> None:
-        self._measurement, self._poi = measurement, poi
-        self._blind, self._complete = blind, complete
+        self._demands = Demands(measurement, poi, complete)
+        self._blind = blind
         with no_garbage_collection():
             base = workspace_input(source, mass=mass, measurement=measurement)
             self.name, self.digests, self._warnings = base.name, base.digests, base.warnings
@@ -121,6 +131,10 @@ class Background:
         self, *, point: str | None = None, patches: Sequence[PatchSource] = ()
     ) -> spec.Analysis:
         """Apply a point of the patchset and then the patches, and check the outcome."""
+        return self.check(self.patched(point=point, patches=patches))
+
+    def patched(self, *, point: str | None = None, patches: Sequence[PatchSource] = ()) -> Patched:
+        """The patched and blinded workspace, with only its schema checked."""
         document, digests = self._document, dict(self.digests)
         applied = []
         if point is not None or self._points:
@@ -135,11 +149,31 @@ class Background:
             for name, digest in patch.digests.items():
                 digests[f"{name} ({len(applied)})" if name in digests else name] = digest
         name = f"{self.name} with {' and '.join(applied)}" if applied else self.name
-        with no_garbage_collection():
-            document, hidden = self._blinded(document)
-            return self._checked(
-                convert_document(document, spec.Workspace, name), name, digests, hidden
+        document, hidden = self._blinded(document)
+        workspace = convert_document(document, spec.Workspace, name)
+        if workspace.version == "1.0.0" and (extension := next(extensions(workspace), None)):
+            raise InputError(
+                f"{name}: version 1.0.0 has no place for {extension}. "
+                "Remove it, or set the version to 'infer-1', which pyhf cannot read."
             )
+        return Patched(workspace, name, digests, self._warnings, hidden)
+
+    def check(self, patched: Patched, *, every_measurement: bool = False) -> spec.Analysis:
+        workspace = patched.workspace
+        demands = self._demands._replace(every_measurement=every_measurement)
+        with no_garbage_collection():
+            history = History(patched.hidden_channels, self._modifier_names, self._check_sample)
+            measurement, warnings = check_workspace(workspace, patched.name, demands, history)
+        # Published patches remove channels and leave their observations behind.
+        channels = {channel.name for channel in workspace.channels}
+        observations = [item for item in workspace.observations if item.name in channels]
+        return spec.Analysis(
+            workspace=replace(workspace, observations=observations),
+            measurement=measurement,
+            source=patched.name,
+            digests=patched.digests,
+            warnings=[*patched.warnings, *warnings],
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         # The checked samples are found by their ids, which mean nothing in another process.
@@ -148,6 +182,11 @@ class Background:
     @cached_property
     def _checked_samples(self) -> dict[int, CheckedSample]:
         return {id(s): check_sample(s) for channel in self._channels for s in channel.samples}
+
+    @cached_property
+    def _modifier_names(self) -> set[str]:
+        checked = self._checked_samples.values()
+        return {name for name, _ in set().union(*(sample.modifiers for sample in checked))}
 
     def _check_sample(self, sample: spec.Sample) -> CheckedSample:
         return self._checked_samples.get(id(sample)) or check_sample(sample)
@@ -201,65 +240,6 @@ class Background:
         hidden = matching(self._blind, names, f"channel of {self.name}")
         shown = [item for item, n in _named_items(document.get("observations")) if n not in hidden]
         return document | {"observations": shown}, hidden
-
-    def _checked(
-        self, workspace: spec.Workspace, name: str, digests: dict[str, str], hidden: set[str]
-    ) -> spec.Analysis:
-        channels = {channel.name for channel in workspace.channels}
-        faults, groups = check_channels(workspace.channels, self._check_sample)
-        faults += observation_faults(
-            workspace, may_be_missing=hidden if self._complete else channels
-        )
-        faults += [
-            f"the measurement name {other!r} is repeated. Give each measurement its own."
-            for other in repeated(measurement.name for measurement in workspace.measurements)
-        ]
-        measurement = self._chosen(workspace)
-        config = measurement.config
-        poi = config.poi if self._poi is None else self._poi
-        warnings = list(self._warnings)
-        if fault := poi_fault(poi, groups):
-            if self._complete or self._poi is not None:
-                faults.append(fault)
-            else:
-                warnings.append(f"No modifier is named {poi!r}, the parameter of interest.")
-                poi = ""
-        elif poi in groups and groups[poi].kind.per_bin:
-            poi += "[0]"
-        unused = unused_settings(config, groups)
-        before = self._checked_samples.values() if unused else ()
-        removed = {key for sample in before for key, _ in sample.modifiers}
-        faults += [
-            f"measurement {measurement.name!r}: {fault}"
-            for fault in setting_faults(config, groups, once_present=removed)
-        ]
-        if faults:
-            raise refusal(name, faults)
-
-        if unused := [other for other in unused if other not in removed and other != config.poi]:
-            warnings.append(f"No modifier is named {some(unused)}, so those settings are ignored.")
-        known = channels.union(channel.name for channel in self._channels)
-        if stray := [item.name for item in workspace.observations if item.name not in known]:
-            warnings.append(
-                f"No channel is named {some(stray)}, so those observations are ignored."
-            )
-        observations = [item for item in workspace.observations if item.name in channels]
-        settings = [setting for setting in config.parameters if setting.name in groups]
-        return spec.Analysis(
-            workspace=replace(workspace, observations=observations),
-            measurement=replace(measurement, config=replace(config, poi=poi, parameters=settings)),
-            source=name,
-            digests=digests,
-            warnings=warnings,
-        )
-
-    def _chosen(self, workspace: spec.Workspace) -> spec.Measurement:
-        for measurement in workspace.measurements:
-            if self._measurement in (None, measurement.name):
-                return measurement
-        names = [measurement.name for measurement in workspace.measurements]
-        advice = suggestion(str(self._measurement), names) or f" It has {some(names)}."
-        raise InputError(f"{self.name} has no measurement {self._measurement!r}.{advice}")
 
 
 def _named_items(items: Any) -> list[tuple[Any, str | None]]:

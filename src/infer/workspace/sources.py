@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import msgspec
 
 from infer.errors import InputError
-from infer.workspace import spec
-from infer.workspace.document import File, PathLike, parse_document, read_file
+from infer.workspace import formats, spec
+from infer.workspace.document import File, PathLike, parse_document, parse_text, read_file
 from infer.workspace.faults import excerpt
+from infer.workspace.formats.extensions import versioned
+from infer.workspace.write import Edited
 
-WorkspaceSource = PathLike | Mapping[str, Any] | spec.Workspace | None
+WorkspaceSource = PathLike | Mapping[str, Any] | spec.Workspace | Edited | None
 PatchSource = PathLike | Sequence[Mapping[str, Any]]
 PatchSetSource = PathLike | Mapping[str, Any]
 
@@ -44,22 +46,44 @@ def default_workspace() -> str:
 
 
 def workspace_input(
-    source: WorkspaceSource, *, mass: float | None, measurement: str | None
+    source: WorkspaceSource | Input, *, mass: float | None = None, measurement: str | None = None
 ) -> Input:
-    return read_input(default_workspace() if source is None else source, "workspace")
+    """The document of a workspace in any supported format."""
+    if isinstance(source, Input):
+        return source
+    if isinstance(source, Edited):
+        source = source.workspace
+    path = default_workspace() if source is None else source
+    if not isinstance(path, str | os.PathLike):
+        return read_input(path, "workspace")
+    file = read_file(path)
+    binary = file.content.startswith(b"root\0")
+    text = file.content[:5].decode() if binary else file.text()
+    kind = formats.detect(text, file.name)
+    if kind is None:
+        return _as_input(file, parse_text(text, file), "workspace")
+    request = formats.Request(file.name, Path(path).parent, mass, measurement)
+    imported = formats.read(kind, text, request)
+    # As plain data, so that the schema's rules hold for every format.
+    document = msgspec.to_builtins(versioned(imported.workspace))
+    digests = {file.name: file.digest} | imported.digests
+    return Input(file.name, digests, document, tuple(imported.warnings))
 
 
 def read_input(source: object, role: str) -> Input:
-    """The document of a workspace, a patch or a patchset, as `role` says."""
+    """The JSON or YAML document of a workspace, a patch or a patchset, as `role` says."""
     if isinstance(source, str | os.PathLike):
         file = read_file(source)
-        document = parse_document(file)
-    else:
-        try:
-            document = msgspec.to_builtins(source, enc_hook=_plain)
-            file = File(f"the {role}", msgspec.json.encode(document))
-        except (TypeError, RecursionError, UnicodeError) as error:
-            raise InputError(f"The {role} is not a path or plain data: {error}.") from None
+        return _as_input(file, parse_document(file), role)
+    try:
+        document = msgspec.to_builtins(source, enc_hook=_plain)
+        file = File(f"the {role}", msgspec.json.encode(document))
+    except (TypeError, RecursionError, UnicodeError) as error:
+        raise InputError(f"The {role} is not a path or plain data: {error}.") from None
+    return _as_input(file, document, role)
+
+
+def _as_input(file: File, document: Any, role: str) -> Input:
     found = _role_of(document)
     if found not in (None, role):
         raise InputError(f"{file.name} is a {found}, not a {role}. {HOW_TO_PASS[found]}")

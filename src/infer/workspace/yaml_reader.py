@@ -105,7 +105,7 @@ class _Builder:
         elif isinstance(event, events.SequenceStartEvent):
             value = anchored = [self.node(item, depth + 1, as_text=as_text) for item in self.rest()]
         else:
-            value = anchored = self.mapping(depth + 1)
+            value = anchored = self.mapping(depth + 1, as_text)
         if event.anchor is not None:
             self.anchors[event.anchor] = anchored, self.values - values_before, self.deepest - depth
         self.deepest = max(self.deepest, deepest_before)
@@ -128,7 +128,7 @@ class _Builder:
         self.count(event, size, depth + height)
         return _scalar(value, as_text) if isinstance(value, events.ScalarEvent) else value
 
-    def mapping(self, depth: int) -> dict[str, Any]:
+    def mapping(self, depth: int, as_text: bool) -> dict[str, Any]:
         result: dict[str, Any] = {}
         for event in self.rest():
             key = self.node(event, depth, as_text=True)
@@ -137,7 +137,9 @@ class _Builder:
             if key in result:
                 line = event.start_mark.line + 1
                 self.repeats.append(f"line {line}: the key {key!r} is repeated. Keep one.")
-            result[key] = self.node(next(self.stream), depth, as_text=key in self.text_keys)
+            result[key] = self.node(
+                next(self.stream), depth, as_text=as_text or key in self.text_keys
+            )
             if key == MERGE_KEY:
                 merge = event
         if MERGE_KEY in result:

@@ -1,0 +1,193 @@
+"""Joining workspaces into one likelihood, in which modifiers of one name are one parameter."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from infer.errors import InputError
+from infer.workspace import spec
+from infer.workspace.check_samples import repeated
+from infer.workspace.checks import Demands, check_workspace
+from infer.workspace.edit import (
+    Preference,
+    finish,
+    merge_settings,
+    modifier_types,
+    read_unchecked,
+    renamed,
+)
+from infer.workspace.faults import counted, some
+from infer.workspace.read import Patched, matching
+from infer.workspace.sources import WorkspaceSource
+from infer.workspace.write import Edited
+
+# These belong to the bins of one channel, so no other workspace can share them.
+LOCAL_TYPES = ("staterror", "shapesys", "binerror")
+LISTED_NAMES = 500
+
+
+def combine(
+    sources: Sequence[WorkspaceSource],
+    *,
+    labels: Sequence[str] = (),
+    separate: Sequence[str] = (),
+    poi: str | None = None,
+    prefer: Preference = None,
+    mass: float | None = None,
+) -> Edited:
+    """The product of the workspaces' likelihoods. The notes say which parameters they share.
+
+    With `labels`, one for each workspace, channels whose names clash get `_LABEL` appended.
+    Modifiers that the globs of `separate` match stay independent, in the same way. `prefer` says
+    whose settings count where those of a shared parameter disagree.
+    """
+    if isinstance(sources, str) or len(sources) < 2:
+        raise InputError("Give at least two workspaces to combine.")
+    if labels and (len(labels) != len(sources) or repeated(labels)):
+        raise InputError(f"Give a different --label for each of the {len(sources)} workspaces.")
+    parts = [read_unchecked(source, mass) for source in sources]
+    for part in parts:
+        check_workspace(part.workspace, part.name, Demands(complete=False, every_measurement=True))
+    clashes = _in_several([c.name for c in part.workspace.channels] for part in parts)
+    if clashes and not labels:
+        raise InputError(
+            f"Several workspaces have a channel named {some(clashes)}. If those hold different "
+            "events, give a --label for each workspace, which is appended to such names."
+        )
+    types = [modifier_types(part.workspace) for part in parts]
+    common = _in_several(types)
+    apart = matching(separate, common, "modifier that the workspaces share")
+    if "lumi" in apart and any(kinds.get("lumi") == "lumi" for kinds in types):
+        if "lumi" in separate:
+            raise InputError("A workspace has only one lumi. Make one of them a normsys first.")
+        apart.remove("lumi")
+    apart |= {name for name in common if any(kinds.get(name) in LOCAL_TYPES for kinds in types)}
+    apart -= _harmless_staterrors(parts, types, apart) if not clashes else set()
+
+    labels = labels or [str(number + 1) for number in range(len(parts))]
+    workspaces = [
+        renamed(
+            part.workspace,
+            {
+                "channel": {name: f"{name}_{label}" for name in clashes},
+                "modifier": {name: f"{name}_{label}" for name in apart if name in kinds},
+            },
+        )
+        for part, kinds, label in zip(parts, types, labels, strict=True)
+    ]
+    types = [modifier_types(workspace) for workspace in workspaces]
+    shared = [n for n in _in_several(types) if all(k.get(n) != "staterror" for k in types)]
+    notes = [
+        f"The workspaces share {counted(len(shared), 'modifier')}, now fully correlated: "
+        f"{some(shared, LISTED_NAMES)}."
+        if shared
+        else "The workspaces share no parameter."
+    ]
+    if apart:
+        notes.append(f"Kept independent, with {some(labels)} appended: {some(sorted(apart))}.")
+    warnings = [warning for part in parts for warning in part.warnings]
+    measurements = []
+    for name, chosen in _matched_measurements(workspaces):
+        settings = _own_settings(chosen, types)
+        warnings += _one_sided_settings(settings, types, shared)
+        merged = merge_settings(
+            (setting for own in settings for setting in own),
+            prefer,
+            "Choose with --prefer first or last, or keep the parameters apart with --separate.",
+        )
+        config = spec.Config(_common_poi(chosen) if poi is None else poi, merged)
+        measurements.append(spec.Measurement(name, config))
+    combined = _joined(workspaces, measurements)
+    if poi is not None:
+        check_workspace(combined, "the combination", Demands(poi=poi, complete=False))
+    return finish(combined, "the combination", notes, warnings)
+
+
+def _in_several(collections: Iterable[Iterable[str]]) -> list[str]:
+    counts = Counter(name for names in collections for name in names)
+    return sorted(name for name, times in counts.items() if times > 1)
+
+
+def _harmless_staterrors(
+    parts: list[Patched], types: list[dict[str, str]], names: set[str]
+) -> set[str]:
+    """A staterror's bins are independent under one name too, unless settings tie them together."""
+    with_settings = {
+        setting.name
+        for part in parts
+        for measurement in part.workspace.measurements
+        for setting in measurement.config.parameters
+    }
+    return {
+        name
+        for name in names - with_settings
+        if all(kinds.get(name, "staterror") == "staterror" for kinds in types)
+    }
+
+
+def _matched_measurements(
+    workspaces: list[spec.Workspace],
+) -> Iterator[tuple[str, list[spec.Measurement]]]:
+    """Measurements of one name go together, and a workspace without that name gives its first."""
+    by_name = [{m.name: m for m in workspace.measurements} for workspace in workspaces]
+    firsts = [workspace.measurements[0] for workspace in workspaces]
+    seen = set()
+    for name in dict.fromkeys(name for own in by_name for name in own):
+        chosen = [own.get(name, first) for own, first in zip(by_name, firsts, strict=True)]
+        if (key := tuple(measurement.name for measurement in chosen)) not in seen:
+            seen.add(key)
+            yield name, chosen
+
+
+def _own_settings(
+    measurements: list[spec.Measurement], types: list[dict[str, str]]
+) -> list[list[spec.Setting]]:
+    """Leftover settings are dropped, or they would act on another workspace's parameter."""
+    return [
+        [s for s in m.config.parameters if s.name in kinds or s.name == m.config.poi]
+        for m, kinds in zip(measurements, types, strict=True)
+    ]
+
+
+def _one_sided_settings(
+    settings: list[list[spec.Setting]], types: list[dict[str, str]], shared: list[str]
+) -> Iterator[str]:
+    fixed = [{setting.name for setting in own if setting.fixed} for own in settings]
+    spread = [
+        name
+        for name in shared
+        if len({name in held for held, kinds in zip(fixed, types, strict=True) if name in kinds})
+        > 1
+    ]
+    if spread:
+        yield f"Only some of the workspaces fix {some(spread)}. One setting now holds for all."
+
+
+def _common_poi(measurements: list[spec.Measurement]) -> str:
+    pois = list(dict.fromkeys(m.config.poi for m in measurements if m.config.poi))
+    if len(pois) > 1:
+        raise InputError(
+            f"The workspaces have different parameters of interest: {some(pois)}. If they are one "
+            "signal strength, use `infer workspace rename` first. Otherwise choose with --poi."
+        )
+    return pois[0] if pois else ""
+
+
+def _joined(
+    workspaces: list[spec.Workspace], measurements: list[spec.Measurement]
+) -> spec.Workspace:
+    observations = []
+    groups: dict[str, list[str]] = {}
+    for workspace in workspaces:
+        channels = {channel.name for channel in workspace.channels}
+        observations += [item for item in workspace.observations if item.name in channels]
+        for label, members in workspace.groups.items():
+            groups[label] = list(dict.fromkeys([*groups.get(label, ()), *members]))
+    return replace(
+        workspaces[0],
+        channels=[channel for workspace in workspaces for channel in workspace.channels],
+        observations=observations,
+        measurements=measurements,
+        groups=groups,
+    )
