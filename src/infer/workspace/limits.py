@@ -11,6 +11,7 @@ NESTING = 100
 COPIED_VALUES = 10_000_000
 """What YAML aliases, or a patch's copy operations, may add to a document."""
 BINS = 100_000
+COVARIANCE_BINS = 1_000
 PARAMETERS = 100_000
 MAGNITUDE = 1e100
 """Of any number in a workspace, so that its square is still finite."""

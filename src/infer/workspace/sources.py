@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
@@ -15,7 +15,14 @@ from infer.workspace.formats.extensions import versioned
 from infer.workspace.write import Edited
 
 WorkspaceSource = PathLike | Mapping[str, Any] | spec.Workspace | Edited | None
-PatchSource = PathLike | Sequence[Mapping[str, Any]]
+
+
+class HasPatch(Protocol):
+    @property
+    def patch(self) -> Sequence[Mapping[str, Any]]: ...
+
+
+PatchSource = PathLike | Sequence[Mapping[str, Any]] | HasPatch
 PatchSetSource = PathLike | Mapping[str, Any]
 
 DEFAULT_NAMES = ("workspace.json", "workspace.yaml", "workspace.yml")
@@ -76,7 +83,8 @@ def read_input(source: object, role: str) -> Input:
         file = read_file(source)
         return _as_input(file, parse_document(file), role)
     try:
-        document = msgspec.to_builtins(source, enc_hook=_plain)
+        # The patch objects of jsonpatch, pyhf and `reinterpret` all keep their operations there.
+        document = msgspec.to_builtins(getattr(source, "patch", source), enc_hook=_plain)
         file = File(f"the {role}", msgspec.json.encode(document))
     except (TypeError, RecursionError, UnicodeError) as error:
         raise InputError(f"The {role} is not a path or plain data: {error}.") from None
@@ -94,11 +102,9 @@ def _as_input(file: File, document: Any, role: str) -> Input:
 
 
 def _plain(value: Any) -> Any:
-    """Arrays and numbers from numpy, and patch objects from jsonpatch and pyhf."""
+    """Arrays and numbers from numpy, and any kind of mapping."""
     if hasattr(value, "tolist"):
         return value.tolist()
-    if hasattr(value, "patch"):
-        return value.patch
     if isinstance(value, Mapping):
         return dict(value)
     raise TypeError(f"it holds a {type(value).__name__}")

@@ -97,6 +97,10 @@ class Numbers:
         return value
 
 
+def looks_numeric(cell: str) -> bool:
+    return any(form.fullmatch(_tidy(cell)) for form in NUMBER.values())
+
+
 def _tidy(cell: str) -> str:
     return SPACED_THOUSANDS.sub("", cell.replace("\N{MINUS SIGN}", "-"))
 

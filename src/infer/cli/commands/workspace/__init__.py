@@ -1,0 +1,1 @@
+"""Combine, prune, rename or compare workspaces, or add a signal to one."""

@@ -1,0 +1,120 @@
+"""Tables of yields, one row for each bin, and the signal samples that they describe."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from math import isclose
+
+from infer.errors import InputError, suggestion
+from infer.workspace import spec
+from infer.workspace.document import PathLike
+from infer.workspace.faults import some
+from infer.workspace.table import Table, header_key, read_table
+
+ERROR_WORDS = ("uncertainty", "unc", "error", "err", "sigma")
+SIGNAL_WORDS = ("signal", "sig", "s")
+PLACE_COLUMNS = {
+    "channel": ("region", "signal region", "sr", "name"),
+    "bin": ("bin index", "index"),
+}
+SIGNAL_COLUMNS = {
+    "signal": ("sig", "s", "n signal", "n sig", "signal yield"),
+    "signal_uncertainty": (
+        *(f"{signal} {error}" for signal in SIGNAL_WORDS for error in (*ERROR_WORDS, "stat")),
+    ),
+}
+SYSTEMATIC_HEADER = re.compile(r"(?:signal[ _])?syst(?:ematic)?(?:[ _:]+|$)(.*)", re.IGNORECASE)
+TOTAL_LABEL = re.compile(r"(total|sum):?", re.IGNORECASE)
+
+
+def read_yields(
+    path: PathLike, columns: Mapping[str, Sequence[str]], optional: Collection[str]
+) -> tuple[Table, list[str]]:
+    """The table, and a warning about the columns that mean nothing here."""
+    table = read_table(path, columns, optional=optional)
+    for column in filter(table.has, PLACE_COLUMNS):
+        for line, label in zip(table.lines, table.texts(column), strict=True):
+            if TOTAL_LABEL.fullmatch(label):
+                raise InputError(
+                    f"{table.name}, line {line}: {label!r} would count as a bin. Remove that row."
+                )
+    ignored = [header for header in table.other_headers if not SYSTEMATIC_HEADER.match(header)]
+    absent = [column for column in columns if not table.has(column)]
+    for header in ignored:
+        if near := suggestion(header_key(header), absent):
+            raise InputError(
+                f"{table.name}: the column {header!r} is not known.{near} If not, remove it."
+            )
+    return table, [f"{table.name}: ignored the columns {some(ignored)}."] if ignored else []
+
+
+def rows_by_channel(table: Table, default: str) -> dict[str, list[int]]:
+    """An empty cell continues the channel above it, as under a merged cell."""
+    if not table.has("channel"):
+        return {default: list(range(len(table)))}
+    rows: dict[str, list[int]] = defaultdict(list)
+    channel = ""
+    for index, name in enumerate(table.texts("channel")):
+        if not (channel := name or channel):
+            raise InputError(f"{table.name}, line {table.lines[index]}: name the channel.")
+        rows[channel].append(index)
+    return rows
+
+
+class Signal:
+    """A table's signal columns."""
+
+    def __init__(self, table: Table, sample: str, poi: str) -> None:
+        self.table, self.sample, self.poi = table, sample, poi
+        self.yields = table.numbers("signal")
+        if not any(self.yields):
+            raise InputError(f"{table.name}: the signal is zero in every bin.")
+        self.errors = (
+            table.numbers("signal_uncertainty", percent_of=self.yields, signed=False)
+            if table.has("signal_uncertainty")
+            else [0.0] * len(table)
+        )
+        self.shifts: dict[str, list[float]] = {}
+        for header in table.other_headers:
+            if match := SYSTEMATIC_HEADER.match(header):
+                name = re.sub(r"\s*[(\[]?%[)\]]?$", "", match[1]) or f"{sample}_syst"
+                if name in self.shifts:
+                    raise InputError(f"{table.name}: two columns stand for {name!r}. Keep one.")
+                self.shifts[name] = table.numbers(header, percent_of=self.yields)
+
+    def notes(self) -> list[str]:
+        notes = ["The signal's uncertainty is independent between bins."] * any(self.errors)
+        if self.shifts:
+            notes.append(f"Correlated between all bins: {some(self.shifts)}.")
+        return notes
+
+    def in_channel(self, channel: str, rows: list[int], *, lumi: bool = False) -> spec.Sample:
+        nominal = [self.yields[row] for row in rows]
+        modifiers: list[spec.Modifier] = [spec.NormFactor(self.poi, None)]
+        if lumi:
+            modifiers.append(spec.Lumi("lumi", None))
+        if any(errors := [self.errors[row] for row in rows]):
+            modifiers.append(spec.StatError(f"staterror_{self.sample}_{channel}", errors))
+        for name, shifts in self.shifts.items():
+            modifiers += self._systematic(name, channel, nominal, [shifts[row] for row in rows])
+        return spec.Sample(self.sample, nominal, modifiers)
+
+    def _systematic(
+        self, name: str, channel: str, nominal: list[float], shifts: list[float]
+    ) -> list[spec.Modifier]:
+        """As in HistFactory, a normsys moves the sum, and a histosys the shape that is left."""
+        rate = sum(shifts) / sum(nominal) if min(nominal) >= 0 and any(nominal) else 0.0
+        if abs(rate) >= 1:
+            raise InputError(
+                f"{self.table.name}: {name!r} moves the signal in {channel!r} by {abs(rate):.0%}. "
+                "It must be below 100%. Shifts are in events, unless they end in %."
+            )
+        modifiers: list[spec.Modifier] = []
+        if rate:
+            modifiers.append(spec.NormSys(name, spec.RateVariation(1 + rate, 1 - rate)))
+        pairs = list(zip(nominal, shifts, strict=True))
+        if not all(isclose(shift, rate * value) for value, shift in pairs):
+            up = [(value + shift) / (1 + rate) for value, shift in pairs]
+            down = [(value - shift) / (1 - rate) for value, shift in pairs]
+            modifiers.append(spec.HistoSys(name, spec.ShapeVariation(up, down)))
+        return modifiers
