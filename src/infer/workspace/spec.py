@@ -157,7 +157,7 @@ class Workspace(Node, frozen=True, kw_only=True):
 
 
 class Analysis(Node, frozen=True):
-    """A patched and checked workspace with one measurement chosen: what a model is compiled from."""
+    """A patched and checked workspace with one measurement chosen: the input of a model."""
 
     workspace: Workspace
     measurement: Measurement
