@@ -1,0 +1,1 @@
+"""Counting problems that need no workspace."""
