@@ -69,7 +69,7 @@ def setting_faults(
         elif name not in once_present and name != config.poi:
             meant = sorted(real for real in unset if is_misspelling(name, real))
             if meant:
-                yield f"there are settings for {name!r}, but no such modifier. Did you mean {meant[0]!r}?"
+                yield f"no modifier is named {name!r}. Did you mean {meant[0]!r}?"
 
 
 def is_misspelling(typed: str, real: str) -> bool:

@@ -154,7 +154,7 @@ def _without_references(workspace: spec.Workspace, names: set[str]) -> spec.Work
 
 def _staterror_bins(workspace: spec.Workspace) -> dict[str, list[tuple[str, int]]]:
     """The channel and bin behind each component of each staterror, in pyhf's order."""
-    layout = defaultdict(list)
+    layout: dict[str, list[tuple[str, int]]] = defaultdict(list)
     for channel in sorted(workspace.channels, key=lambda channel: channel.name):
         modifiers = (modifier for sample in channel.samples for modifier in sample.modifiers)
         for name in {m.name for m in modifiers if isinstance(m, spec.StatError)}:

@@ -127,7 +127,8 @@ def _ordered_rows(table: Table, workspace: spec.Workspace, source: str) -> dict[
     channels = {_as_text_cell(c.name): c for c in workspace.channels}
     channels |= {channel.name: channel for channel in workspace.channels}
     numbers = table.numbers("bin") if table.has("bin") else None
-    result, faults = {}, []
+    result = {}
+    faults: list[str] = []
     for name, rows in rows_by_channel(table, workspace.channels[0].name).items():
         place = f"line {table.lines[rows[0]]}"
         if name not in channels:

@@ -1,5 +1,6 @@
-"""Explaining why a document does not fit its type. msgspec stops at the first fault; this goes on."""
+"""Explaining why a document does not fit its type, beyond msgspec's first fault."""
 
+import operator
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -142,12 +143,12 @@ class _Audit:
         if isinstance(value, int) and abs(value) > sys.float_info.max:
             self.report(place, "the number is too large.")
         for limit, words, holds in (
-            (kind.gt, "above", lambda limit: value > limit),
-            (kind.ge, "at least", lambda limit: value >= limit),
-            (kind.lt, "below", lambda limit: value < limit),
-            (kind.le, "at most", lambda limit: value <= limit),
+            (kind.gt, "above", operator.gt),
+            (kind.ge, "at least", operator.ge),
+            (kind.lt, "below", operator.lt),
+            (kind.le, "at most", operator.le),
         ):
-            if limit is not None and not holds(limit):
+            if limit is not None and not holds(value, limit):
                 self.report(place, f"must be {words} {limit:g}, not {excerpt(value)}.")
 
     def items(self, values: Any, kinds: Iterable[inspect.Type], length: int, place: Place) -> Any:

@@ -78,7 +78,8 @@ def from_table(
             spec.HistoSys(
                 name,
                 spec.ShapeVariation(
-                    *([background[row] + sign * shift[row] for row in rows] for sign in (1, -1))
+                    [background[row] + shift[row] for row in rows],
+                    [background[row] - shift[row] for row in rows],
                 ),
             )
             for name, shift in shifts.items()

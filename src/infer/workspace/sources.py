@@ -1,4 +1,4 @@
-"""Turning what a user passes (a path, a dict, a list) into documents, each with a name and digest."""
+"""Turning what a user passes (a path, a dict, a list) into named documents with digests."""
 
 import os
 from collections.abc import Mapping, Sequence

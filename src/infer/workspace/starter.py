@@ -39,7 +39,9 @@ channels:
         data: [42.0, 15.0]
         modifiers:
           - {name: background_norm, type: normfactor, data: null}
-          - {name: energy_scale, type: histosys, data: {hi_data: [44.0, 16.5], lo_data: [40.2, 13.7]}}
+          - name: energy_scale
+            type: histosys
+            data: {hi_data: [44.0, 16.5], lo_data: [40.2, 13.7]}
           - {name: staterror_signal_region, type: staterror, data: [1.8, 1.1]}
   - name: control_region
     samples:

@@ -65,7 +65,7 @@ class Numbers:
     """Reads the numbers of one table, whose cells together show which mark is the decimal one."""
 
     def __init__(self, cells: Iterable[str], separator: str) -> None:
-        marks = set()
+        marks: set[str] = set()
         for cell in cells:
             if "," in cell or "." in cell:
                 text = _tidy(cell).removesuffix("%").rstrip()
@@ -106,7 +106,7 @@ def _tidy(cell: str) -> str:
 
 
 class Table:
-    """The rows below a header. A column goes by the name that it was asked for, or by its header."""
+    """The rows below a header. A column goes by the name asked for, or by its header."""
 
     def __init__(
         self, file: File, header: Row, rows: list[Row], separator: str, aliases: Mapping[str, str]

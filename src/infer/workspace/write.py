@@ -29,7 +29,7 @@ YAML_WIDTH = 100
 
 
 class Edited(spec.Node, frozen=True):
-    """A checked workspace that was made or changed. It can be given wherever a workspace is read."""
+    """A checked workspace that was made or changed. Whatever reads a workspace takes it."""
 
     workspace: spec.Workspace
     notes: list[str] = msgspec.field(default_factory=list)

@@ -1,6 +1,6 @@
 """YAML 1.2 as plain values, built from the parser's events.
 
-Working from events lets the limits act before anything is built, and keeps names as they were typed.
+That way the limits act before anything is built, and names stay as they were typed.
 """
 
 import re
@@ -100,6 +100,7 @@ class _Builder:
             raise self.fault(event, f"the tag {event.tag!r} is not plain data. Remove it.")
         values_before, deepest_before, self.deepest = self.values, self.deepest, depth
         self.count(event, 1, depth)
+        anchored: Any
         if isinstance(event, events.ScalarEvent):
             value, anchored = _scalar(event, as_text), event
         elif isinstance(event, events.SequenceStartEvent):
