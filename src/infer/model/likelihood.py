@@ -18,7 +18,6 @@ from infer.model.poisson import NEGLIGIBLE, poisson_terms
 WALL_DEPTH = 1e-7
 
 _WORKING_SET = 500_000
-_HARD = np.full((1, 1), NEGLIGIBLE**2)
 _NOTHING = np.empty((0, 0))
 
 
@@ -135,6 +134,23 @@ class Likelihood:
         hessian = Hessian(*self._structure, parts, constraints.T)
         return Evaluation(value, gradient, hessian, means, terms.in_wall)
 
+    @cached_property
+    def without_effect(self) -> Mask:
+        """Parameters whose modifiers vary nothing, or only samples that are empty."""
+        table = self.parameters
+        # At a point where nothing is special, only a structural zero gives a slope of zero.
+        generic = 1 + 0.01 * np.cos(np.arange(len(table)))
+        x = np.where(table.fixed, table.init, np.where(table.nominal, table.nominal, 0.3) * generic)
+        gradient = np.zeros((len(x), 1))
+        for block in self.blocks:
+            weights = 2 + np.cos(np.arange(block.bins.start, block.bins.stop))[:, None]
+            block.add_gradient(block.evaluate(x[:, None], 1), weights, gradient)
+        return (np.abs(gradient[:, 0]) < 1e-30) & ~table.fixed
+
+    def exact_softness(self, data: Floats) -> Floats:
+        """A hard wall in bins with data, and none in empty ones, whose terms stay linear."""
+        return np.where(data[: self.n_poisson] > NEGLIGIBLE, NEGLIGIBLE**2, 1e100)
+
     def _exactly(self, x: Floats, data: Floats, order: int) -> Iterator[Evaluation]:
         """Evaluations with a hard wall, a few points at a time."""
         x, data = np.atleast_2d(x, data)
@@ -143,8 +159,7 @@ class Likelihood:
         step = batch if order > 1 else self.batch_size(order)
         for start in range(0, batch, step):
             points, counts = (np.ascontiguousarray(a[start : start + step].T) for a in (x, data))
-            # An empty bin has no wall here: its term is linear on both sides of zero.
-            softness = np.where(counts[: self.n_poisson] > NEGLIGIBLE, _HARD, 1e100)
+            softness = self.exact_softness(counts)
             found = self.evaluate(points, counts, softness, order)
             floor = np.where(softness < 1, NEGLIGIBLE, -2 * WALL_DEPTH)
             impossible = found.means < floor

@@ -43,7 +43,8 @@ class Model:
     poi_index: int | None
     stated_poi_upper: float
     """The POI's upper bound in the workspace, which is not applied; infinite if the user set one."""
-    asimov: bool = False
+    poi_bounded: bool = False
+    """Whether the user gave the POI's bounds, which makes them physical."""
     inject: float | None = None
     minimizer: Minimizer | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -65,6 +66,11 @@ class Model:
     def blinded(self) -> Mask:
         """The bins whose observations are not known."""
         return np.isnan(self.observed)
+
+    @property
+    def asimov(self) -> bool:
+        """Whether no observation is known at all."""
+        return bool(self.blinded.all())
 
     @property
     def poi(self) -> int:

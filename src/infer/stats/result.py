@@ -1,5 +1,6 @@
 """What every result shares."""
 
+import math
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -50,3 +51,8 @@ def provenance(
         seed=seed,
         versions={"infer": infer.__version__, **versions},
     )
+
+
+def optional(value: float) -> float | None:
+    """A number as results hold it: a plain float, or None for what JSON cannot write."""
+    return float(value) if math.isfinite(value) else None
