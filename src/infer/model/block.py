@@ -1,7 +1,8 @@
 """The yields of a group of channels and their exact derivatives, as dense arrays.
 
-A cell is one sample in one bin. Its yield is norm * per-bin factors * template. A block holds only
-the parameters that touch it, so a large combination costs what its non-zero effects cost.
+A cell is one sample in one bin. Its yield is norm * per-bin factors * template, plus its part of
+any bin errors. A block holds only the parameters that touch it, so a large combination costs what
+its non-zero effects cost.
 
 Values and gradients carry the batch on the last axis, where numpy's inner loops stay long however
 small the model is. Hessians carry it first, as LAPACK wants.
@@ -9,14 +10,25 @@ small the model is. Hessians carry it first, as LAPACK wants.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from infer.model.arrays import ALMOST_ZERO, Floats, Indices, Mask
+from infer.model.bin_errors import BinErrors, BinErrorValues
 from infer.model.hessian import BlockHessian
 from infer.model.norms import Norms, NormValues
-from infer.model.templates import Templates, TemplateValues
+
+
+class AnyTemplates(Protocol):
+    """`Templates` or `MorphedTemplates`. The values of each have (cell, batch) `cells`."""
+
+    @property
+    def nominal(self) -> Floats: ...
+    def evaluate(self, x: Floats) -> Any: ...
+    def pullback(self, values: Any, weights: Floats) -> Floats: ...
+    def jacobian(self, values: Any) -> Floats: ...
+    def add_curvature(self, values: Any, weights: Floats, hessian: Floats) -> None: ...
 
 
 class Segment(NamedTuple):
@@ -28,11 +40,14 @@ class Segment(NamedTuple):
 
 class BlockValues(NamedTuple):
     norms: NormValues
-    templates: TemplateValues
+    templates: Any
+    errors: BinErrorValues | None
     local: Floats
     """(bin, layer, batch): the per-bin parameters."""
     scale: Floats
     """(bin, sample, batch): what multiplies the template."""
+    products: Floats
+    """(bin, sample, batch): the cells without their bin errors."""
     cells: Floats
     """(bin, sample, batch)"""
     yields: Floats
@@ -48,15 +63,17 @@ class Block:
     template_part: slice
     norm_part: slice
     norms: Norms
-    templates: Templates
+    templates: AnyTemplates
     local: Indices
     """(bin, layer): the parameters that act in one bin alone. Unused places hold any index."""
     carries: Mask
     """(bin, layer, sample): whether that parameter multiplies that cell."""
+    errors: BinErrors | None
 
     @cached_property
     def has_local(self) -> Mask:
-        return np.asarray(self.carries.any(axis=2))
+        acts = self.carries if self.errors is None else self.carries | (self.errors.errors != 0)
+        return np.asarray(acts.any(axis=2))
 
     @cached_property
     def _segment_of_bin(self) -> Indices:
@@ -88,10 +105,14 @@ class Block:
         templates = self.templates.evaluate(shared[self.template_part])
         local = x[self.local] + ALMOST_ZERO
         scale = norms.product.reshape(len(self.segments), n_samples, -1)[self._spread]
+        errors = None if self.errors is None else self.errors.evaluate(scale, local)
         for layer in range(n_layers):
             scale = scale * np.where(self.carries[:, layer, :, None], local[:, layer, None], 1.0)
-        cells = scale * templates.cells.reshape(n_bins, n_samples, -1)
-        return BlockValues(norms, templates, local, scale, cells, cells.sum(axis=1))
+        cells = products = scale * templates.cells.reshape(n_bins, n_samples, -1)
+        if errors is not None:
+            cells = products + errors.terms.sum(axis=1)
+        yields = cells.sum(axis=1)
+        return BlockValues(norms, templates, errors, local, scale, products, cells, yields)
 
     def _weights(self, values: BlockValues, slope: Floats) -> tuple[Floats, Floats]:
         """d sum(slope * yields) by each norm's logarithm and by each template cell."""
@@ -109,7 +130,9 @@ class Block:
             pulled = self.templates.pullback(values.templates, by_template)
             gradient[self.shared[self.template_part]] += pulled
         if self.local.size:
-            by_local = self._selection[:, 1:] @ values.cells * slope[:, None] / values.local
+            by_local = self._selection[:, 1:] @ values.products * slope[:, None] / values.local
+            if values.errors is not None:
+                by_local += values.errors.shares.sum(axis=2) * slope[:, None]
             gradient[self.local[self.has_local]] += by_local[self.has_local]
 
     def _pieces(self, values: BlockValues) -> tuple[Floats, Floats]:
@@ -123,25 +146,30 @@ class Block:
         )
 
     def _sum_derivatives(
-        self, values: BlockValues, pieces: tuple[Floats, Floats], selection: Floats
+        self, values: BlockValues, pieces: tuple[Floats, Floats], selection: Floats, by_norm: Floats
     ) -> Floats:
         """Derivatives by the shared parameters of weighted sums of each bin's cells.
 
-        `selection` is (batch, bin, sum, sample) and the result (batch, bin, sum, parameter).
+        `selection` holds the weights and `by_norm` the sums' derivatives by each norm's logarithm.
+        Both are (batch, bin, sum, sample), and the result is (batch, bin, sum, parameter).
         """
         norm, template = pieces
-        scale, cells = (a.transpose(2, 0, 1)[:, :, None] for a in (values.scale, values.cells))
+        scale = values.scale.transpose(2, 0, 1)[:, :, None]
         result = np.zeros((*selection.shape[:3], len(self.shared)))
         result[..., self.template_part] = (selection * scale) @ template
-        result[..., self.norm_part] += (selection * cells) @ norm[:, self._spread]
+        result[..., self.norm_part] += by_norm @ norm[:, self._spread]
         return result
 
     def cell_derivatives(self, values: BlockValues) -> tuple[Floats, Floats]:
         """At one point: (bin, sample, shared parameter) and (bin, sample, layer)."""
         n_bins, _, n_samples = self.carries.shape
         each = np.broadcast_to(np.eye(n_samples), (1, n_bins, n_samples, n_samples))
-        by_shared = self._sum_derivatives(values, self._pieces(values), each)[0]
-        return by_shared, (self.carries / values.local).swapaxes(1, 2) * values.cells
+        by_norm = each * values.cells
+        by_local = (self.carries / values.local).swapaxes(1, 2) * values.products
+        if values.errors is not None:
+            by_norm += BinErrors.coupling(values.errors)
+            by_local += values.errors.shares[..., 0].swapaxes(1, 2)
+        return self._sum_derivatives(values, self._pieces(values), each, by_norm)[0], by_local
 
     def hessian(self, values: BlockValues, slope: Floats, curvature: Floats) -> BlockHessian:
         """The Hessian of a sum of functions of the yields, given their two derivatives."""
@@ -149,14 +177,18 @@ class Block:
         pieces = norm, template = self._pieces(values)
         selection = np.repeat(self._selection[None], batch, axis=0)
         selection[:, :, 1:] /= values.local.transpose(2, 0, 1)[..., None]
-        derivatives = self._sum_derivatives(values, pieces, selection)
         first, second = slope.T[:, :, None, None], curvature.T[:, :, None, None]
-
-        carried = selection[:, :, 1:] * values.cells.transpose(2, 0, 1)[:, :, None]
-        by_local = carried.sum(axis=3, keepdims=True)
-        cross = second * by_local * derivatives[:, :, :1] + first * derivatives[:, :, 1:]
-        local = first * (carried @ selection[:, :, 1:].swapaxes(2, 3))
+        # Each cell, then its derivative by each per-bin parameter.
+        parts = selection * values.products.transpose(2, 0, 1)[:, :, None]
+        local = first * (parts[:, :, 1:] @ selection[:, :, 1:].swapaxes(2, 3))
         np.einsum("bnii->bni", local)[...] = 0.0
+        if values.errors is not None:
+            parts[:, :, 0] = values.cells.transpose(2, 0, 1)
+            parts[:, :, 1:] += values.errors.shares.transpose(3, 0, 1, 2)
+
+        derivatives = self._sum_derivatives(values, pieces, selection, parts)
+        by_local = parts[:, :, 1:].sum(axis=3, keepdims=True)
+        cross = second * by_local * derivatives[:, :, :1] + first * derivatives[:, :, 1:]
         local += second * by_local * by_local.swapaxes(2, 3)
 
         jacobian = derivatives[:, :, 0]
@@ -167,6 +199,10 @@ class Block:
         # Set, not corrected: (f'/f)^2 dwarfs f''/f where a factor is near zero.
         own = np.einsum("ksb,sb->bk", values.norms.relative[1], by_norm)
         np.einsum("bii->bi", among_norms)[...] = own
+        if values.errors is not None:
+            coupling = (first * BinErrors.coupling(values.errors)).reshape(batch, n_bins, -1)
+            coupling = self._sum_by_segment(coupling).reshape(batch, -1, n_samples, n_samples)
+            among_norms += norm.swapaxes(1, 2) @ (coupling @ pieces[0]).reshape(norm.shape)
         shared[:, self.norm_part, self.norm_part] += among_norms
         if self.template_part.stop:
             among_templates = shared[:, self.template_part, self.template_part]

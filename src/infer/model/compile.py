@@ -1,17 +1,24 @@
 """From a workspace's channels to blocks of dense arrays."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from infer.model.block import Block, Segment
+from infer.errors import InputError
+from infer.model.arrays import Floats, Indices, Mask
+from infer.model.bin_errors import BinErrors
+from infer.model.block import AnyTemplates, Block, Segment
+from infer.model.morphing import MorphedTemplates
 from infer.model.norms import Norms
-from infer.model.parameters import PER_BIN_TYPES, Layout
-from infer.model.templates import Templates
+from infer.model.parameters import ABSENT, PER_BIN_TYPES, Layout
+from infer.model.templates import SharpenedTemplates, Templates
 from infer.workspace import spec
 
 # Cells times parameters in one segment. Longer channels are cut, to stay near the cache.
 _LARGEST_SEGMENT = 400_000
+
+_Rate = tuple[int, int, float, float]
 
 
 @dataclass
@@ -19,15 +26,26 @@ class _Effects:
     """A channel's modifiers by what they do, each with its parameter and sample."""
 
     linear: list[tuple[int, int]] = field(default_factory=list)
-    rates: list[tuple[int, int, float, float]] = field(default_factory=list)
+    rates: list[_Rate] = field(default_factory=list)
+    log_normals: list[_Rate] = field(default_factory=list)
     shapes: list[tuple[int, int, spec.ShapeVariation]] = field(default_factory=list)
-    local: dict[int, list[int]] = field(default_factory=dict)
-    """Samples by the parameter of the channel's first bin."""
+    morphings: list[tuple[int, spec.Morphing]] = field(default_factory=list)
+    local: dict[str, tuple[Indices, list[tuple[int, spec.Modifier]]]] = field(default_factory=dict)
+    """By name: each bin's parameter, and the samples that carry it."""
     across_channels: list[tuple[int, int]] = field(default_factory=list)
     """Per-bin factors that other channels share. Bin by bin, they are factors on the sample."""
 
     def linear_in(self, segment: Segment) -> list[tuple[int, int]]:
         return self.linear + [(k + segment.bins[0], s) for k, s in self.across_channels]
+
+
+class _Part(NamedTuple):
+    """A segment within its block."""
+
+    segment: Segment
+    samples: list[spec.Sample]
+    effects: _Effects
+    rows: slice
 
 
 @dataclass(frozen=True)
@@ -80,12 +98,15 @@ def _effects(channel: spec.Channel, layout: Layout) -> _Effects:
     """Sort the modifiers, leaving out the many published ones that vary nothing."""
     effects = _Effects()
     for position, sample in enumerate(channel.samples):
+        if sample.morphing is not None:
+            effects.morphings.append((position, sample.morphing))
         for modifier in sample.modifiers:
             parameter = layout.first[modifier.name]
             if type(modifier) is spec.NormSys:
                 rate = modifier.data
                 if not rate.hi == rate.lo == 1:
-                    effects.rates.append((parameter, position, rate.hi, rate.lo))
+                    rates = effects.rates if rate.interpolation == "code4" else effects.log_normals
+                    rates.append((parameter, position, rate.hi, rate.lo))
             elif type(modifier) is spec.HistoSys:
                 if not modifier.data.hi_data == modifier.data.lo_data == sample.data:
                     effects.shapes.append((parameter, position, modifier.data))
@@ -94,17 +115,26 @@ def _effects(channel: spec.Channel, layout: Layout) -> _Effects:
             elif modifier.name in layout.across_channels:
                 effects.across_channels.append((parameter, position))
             else:
-                parameter += layout.offset[modifier.name, channel.name]
-                effects.local.setdefault(parameter, []).append(position)
+                by_bin = layout.by_bin[modifier.name, channel.name]
+                effects.local.setdefault(modifier.name, (by_bin, []))[1].append(
+                    (position, modifier)
+                )
     return effects
 
 
 def _segments(index: int, channel: spec.Channel, effects: _Effects) -> list[_Group]:
     n_samples = len(channel.samples)
-    of_rates = frozenset(entry[0] for entry in effects.rates)
+    of_rates = frozenset(entry[0] for entry in effects.rates + effects.log_normals)
     of_templates = frozenset(entry[0] for entry in effects.shapes)
     per_bin = n_samples * (1 + len(of_rates | of_templates))
     length = 1 if effects.across_channels else max(_LARGEST_SEGMENT // per_bin, 50)
+    if any(morphing.normalized for _, morphing in effects.morphings):
+        if effects.across_channels and channel.n_bins > 1:
+            raise InputError(
+                f"Channel {channel.name!r} has both a normalized template and a shapefactor that "
+                "other channels share, which cannot be fitted together."
+            )
+        length = channel.n_bins
     groups = []
     for start in range(0, channel.n_bins, length):
         segment = Segment(index, range(start, min(start + length, channel.n_bins)))
@@ -118,45 +148,109 @@ def _block(
 ) -> Block:
     both = group.of_templates & group.of_norms
     shared = [*sorted(group.of_templates - both), *sorted(both), *sorted(group.of_norms - both)]
-    column = {parameter: position for position, parameter in enumerate(shared)}
     first_norm = len(shared) - len(group.of_norms)
-    n_bins, n_samples = group.n_bins, group.n_samples
-    n_layers = max(len(effects[segment.channel].local) for segment in group.segments)
-
-    nominal = np.zeros((n_bins, n_samples))
-    shifts = np.zeros((n_bins, n_samples, 2, len(group.of_templates)))
-    local = np.zeros((n_bins, n_layers), dtype=np.intp)
-    carries = np.zeros((n_bins, n_layers, n_samples), dtype=bool)
-    linear: list[tuple[int, int]] = []
-    rates: list[tuple[int, int, float, float]] = []
-    row = 0
-    for position, segment in enumerate(group.segments):
-        own, samples = effects[segment.channel], channels[segment.channel].samples
-        cut = slice(segment.bins.start, segment.bins.stop)
-        rows = slice(row, row + len(segment.bins))
-        row = rows.stop
-        nominal[rows, : len(samples)] = np.array([sample.data[cut] for sample in samples]).T
-        base = position * n_samples
-        linear += [(column[k] - first_norm, base + s) for k, s in own.linear_in(segment)]
-        rates += [(column[k] - first_norm, base + s, hi, lo) for k, s, hi, lo in own.rates]
-        if own.shapes:
-            columns = [column[k] for k, _, _ in own.shapes]
-            carriers = [s for _, s, _ in own.shapes]
-            ends = np.array([v.hi_data[cut] + v.lo_data[cut] for _, _, v in own.shapes]).T
-            up, down = ends.reshape(2, len(segment.bins), -1) - nominal[rows, carriers]
-            shifts[rows, carriers, 0, columns] = (up - down) / 2
-            shifts[rows, carriers, 1, columns] = (up + down) / 2
-        for layer, (first, carriers) in enumerate(own.local.items()):
-            local[rows, layer] = np.arange(first + cut.start, first + cut.stop)
-            carries[rows, layer, carriers] = True
+    ends = np.cumsum([len(segment.bins) for segment in group.segments]).tolist()
+    parts = [
+        _Part(s, channels[s.channel].samples, effects[s.channel], slice(end - len(s.bins), end))
+        for s, end in zip(group.segments, ends, strict=True)
+    ]
+    local, carries, errors = _local(parts, group)
     return Block(
         segments=group.segments,
         bins=bins,
         shared=np.array(shared, dtype=np.intp),
         template_part=slice(0, len(group.of_templates)),
         norm_part=slice(first_norm, len(shared)),
-        norms=Norms(len(group.segments) * n_samples, len(group.of_norms), linear, rates),
-        templates=Templates(nominal.ravel(), shifts.reshape(nominal.size, 2, -1)),
+        norms=_norms(parts, group.n_samples, shared[first_norm:]),
+        templates=_templates(parts, group, shared[: len(group.of_templates)]),
         local=local,
         carries=carries,
+        errors=BinErrors(errors) if errors.any() else None,
     )
+
+
+def _norms(parts: list[_Part], n_samples: int, parameters: list[int]) -> Norms:
+    column = {parameter: position for position, parameter in enumerate(parameters)}
+    linear: list[tuple[int, int]] = []
+    rates: list[_Rate] = []
+    log_normals: list[_Rate] = []
+    for position, (segment, _, own, _) in enumerate(parts):
+        base = position * n_samples
+        linear += [(column[k], base + s) for k, s in own.linear_in(segment)]
+        rates += [(column[k], base + s, hi, lo) for k, s, hi, lo in own.rates]
+        log_normals += [(column[k], base + s, hi, lo) for k, s, hi, lo in own.log_normals]
+    return Norms(len(parts) * n_samples, len(parameters), linear, rates, log_normals)
+
+
+def _templates(parts: list[_Part], group: _Group, parameters: list[int]) -> AnyTemplates:
+    column = {parameter: position for position, parameter in enumerate(parameters)}
+    variables = sorted({(column[k], v.sharpness) for p in parts for k, _, v in p.effects.shapes})
+    variable = {pair: position for position, pair in enumerate(variables)}
+    nominal = np.zeros((group.n_bins, group.n_samples))
+    shifts = np.zeros((*nominal.shape, 2, len(variables)))
+    logarithmic, floor = np.zeros(nominal.shape, dtype=bool), np.full(nominal.shape, -np.inf)
+    normalized = np.zeros((len(parts), group.n_samples), dtype=bool)
+    membership = np.zeros((len(parts), group.n_bins))
+    for position, (segment, samples, own, rows) in enumerate(parts):
+        cut = slice(segment.bins.start, segment.bins.stop)
+        membership[position, rows] = 1.0
+        nominal[rows, : len(samples)] = np.array([sample.data[cut] for sample in samples]).T
+        for s, morphing in own.morphings:
+            logarithmic[rows, s], normalized[position, s] = (
+                morphing.logarithmic,
+                morphing.normalized,
+            )
+            floor[rows, s] = -np.inf if morphing.floor is None else morphing.floor
+        if own.shapes:
+            columns = [variable[column[k], v.sharpness] for k, _, v in own.shapes]
+            carriers = [s for _, s, _ in own.shapes]
+            ends = np.array([v.hi_data[cut] + v.lo_data[cut] for _, _, v in own.shapes]).T
+            ends, central = ends.reshape(2, len(segment.bins), -1), nominal[rows, carriers]
+            up, down = ends - central
+            if (in_log := logarithmic[rows, carriers]).any():
+                usable = (ends > 0) & (central > 0)
+                ratios = np.divide(ends, central, np.ones(ends.shape), where=usable)
+                up, down = np.where(in_log, np.log(ratios), (up, down))
+            shifts[rows, carriers, 0, columns] = (up - down) / 2
+            shifts[rows, carriers, 1, columns] = (up + down) / 2
+
+    start, shifts = (nominal * ~logarithmic).ravel(), shifts.reshape(nominal.size, 2, -1)
+    linear = Templates(start, shifts)
+    if any(sharpness != 1 for _, sharpness in variables):
+        multiples = np.zeros((len(variables), len(parameters)))
+        for position, (parameter, sharpness) in enumerate(variables):
+            multiples[position, parameter] = sharpness
+        linear = SharpenedTemplates(start, shifts, multiples)
+    if not any(part.effects.morphings for part in parts):
+        return linear
+    return MorphedTemplates(
+        linear,
+        nominal.reshape(-1, 1),
+        logarithmic.ravel(),
+        floor.reshape(-1, 1),
+        membership,
+        normalized,
+    )
+
+
+def _local(parts: list[_Part], group: _Group) -> tuple[Indices, Mask, Floats]:
+    """Each bin's own parameters, in its first layers: what they multiply, and the errors they add."""
+    counts = np.zeros(group.n_bins, dtype=np.intp)
+    placed = []
+    for segment, _, own, rows in parts:
+        for parameters, carriers in own.local.values():
+            bins = np.flatnonzero(parameters[segment.bins] != ABSENT)
+            at = rows.start + bins
+            placed.append((at, counts[at], bins + segment.bins.start, parameters, carriers))
+            counts[at] += 1
+    local = np.zeros((group.n_bins, counts.max()), dtype=np.intp)
+    carries = np.zeros((*local.shape, group.n_samples), dtype=bool)
+    errors = np.zeros(carries.shape)
+    for at, layers, bins, parameters, carriers in placed:
+        local[at, layers] = parameters[bins]
+        for sample, modifier in carriers:
+            if type(modifier) is spec.BinError:
+                errors[at, layers, sample] = np.take(modifier.data, bins)
+            else:
+                carries[at, layers, sample] = True
+    return local, carries, errors

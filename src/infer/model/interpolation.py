@@ -41,3 +41,12 @@ def smooth_abs(x: Floats) -> tuple[Floats, Floats, Floats]:
     slope = inner * (3.75 + square * (2.25 * square - 5.0))
     curvature = 3.75 + square * (11.25 * square - 15.0)
     return value, slope, curvature
+
+
+def smooth_ramp(x: Floats) -> tuple[Floats, Floats, Floats]:
+    """max(x, 0) for x up to 1, with its corner rounded above 0, and its two derivatives."""
+    x = np.maximum(x, 0.0)
+    value = x**3 * (6 + x * (3 * x - 8))
+    slope = x**2 * (18 + x * (15 * x - 32))
+    curvature = x * (36 + x * (60 * x - 96))
+    return value, slope, curvature

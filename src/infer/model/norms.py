@@ -5,7 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from infer.model.arrays import ALMOST_ZERO, Floats
-from infer.model.interpolation import DEGREE, DIFFERENTIATE, SMALLEST_END, rate_polynomial
+from infer.model.interpolation import (
+    DEGREE,
+    DIFFERENTIATE,
+    SMALLEST_END,
+    rate_polynomial,
+    smooth_abs,
+)
 
 
 class NormValues(NamedTuple):
@@ -13,6 +19,33 @@ class NormValues(NamedTuple):
     """(sample, batch)"""
     relative: Floats
     """(derivative, parameter, sample, batch): f'/f, then f''/f, as far as was asked for."""
+
+
+class LogNormals:
+    """Combine's lnN factors: exp(odd @ x + even @ |x|), with |x| rounded between -1/2 and 1/2."""
+
+    def __init__(
+        self, n_samples: int, n_parameters: int, entries: list[tuple[int, int, float, float]]
+    ) -> None:
+        columns = np.array(entries).T
+        parameter, sample = columns[:2].astype(np.intp)
+        log_hi, log_lo = np.log(np.maximum(columns[2:], SMALLEST_END))
+        self.odd, self.even = np.zeros((2, n_parameters, n_samples))
+        self.odd[parameter, sample] = (log_hi - log_lo) / 2
+        self.even[parameter, sample] = (log_hi + log_lo) / 2
+
+    def multiply(self, x: Floats, values: NormValues) -> None:
+        """Include these factors in the product of the others."""
+        product, relative = values
+        value, slope, curvature = smooth_abs(2 * x)
+        product *= np.exp(self.odd.T @ x + self.even.T @ (value / 2))
+        if len(relative):
+            growth = self.even[:, :, None] * slope[:, None]
+            growth += self.odd[:, :, None]
+            if len(relative) > 1:
+                relative[1] += growth * (growth + 2 * relative[0])
+                relative[1] += self.even[:, :, None] * (2 * curvature[:, None])
+            relative[0] += growth
 
 
 class Norms:
@@ -28,6 +61,7 @@ class Norms:
         n_parameters: int,
         linear: list[tuple[int, int]],
         interpolated: list[tuple[int, int, float, float]],
+        log_normal: list[tuple[int, int, float, float]],
     ) -> None:
         """Entries are (parameter, sample), and (parameter, sample, hi, lo)."""
         n_terms = DEGREE + 1 if interpolated else 2
@@ -46,6 +80,7 @@ class Norms:
             tails[sample, 0, parameter] = log_hi
             tails[sample, 1, parameter] = -log_lo
             self.reach[parameter] = 1.0
+        self.log_normals = LogNormals(n_samples, n_parameters, log_normal) if log_normal else None
         self.coefficients = coefficients.transpose(0, 2, 1)
         self.tails = tails.reshape(n_samples, -1) if interpolated else None
         self.differentiate = np.ascontiguousarray(DIFFERENTIATE[:, :n_terms, :n_terms])
@@ -67,4 +102,7 @@ class Norms:
                 sides = np.concatenate([np.maximum(excess, 0.0), np.minimum(excess, 0.0)])
                 product *= np.exp(self.tails @ sides)
         factors[1:] /= factors[0]
-        return NormValues(product, factors[1:])
+        values = NormValues(product, factors[1:])
+        if self.log_normals is not None:
+            self.log_normals.multiply(x, values)
+        return values

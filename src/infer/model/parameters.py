@@ -13,7 +13,8 @@ from infer.errors import InputError, suggestion
 from infer.model.arrays import Floats, Indices, Mask
 from infer.workspace import spec
 
-PER_BIN_TYPES = (spec.StatError, spec.ShapeSys, spec.ShapeFactor)
+PER_BIN_TYPES = (spec.StatError, spec.ShapeSys, spec.ShapeFactor, spec.BinError)
+ABSENT = -1
 
 
 @dataclass(frozen=True)
@@ -124,8 +125,8 @@ class Layout:
     parameters: Parameters
     first: dict[str, int]
     """By modifier name."""
-    offset: dict[tuple[str, str], int]
-    """By per-bin modifier and channel: how far that channel's bins are from the first."""
+    by_bin: dict[tuple[str, str], Indices]
+    """By per-bin modifier and channel: each bin's parameter, or ABSENT."""
     across_channels: frozenset[str]
     """Per-bin modifiers whose parameters act in several channels."""
 
@@ -161,15 +162,31 @@ def lay_out(channels: list[spec.Channel], settings: list[spec.Setting]) -> Layou
             else:
                 offset[name, channel_name] = len(components[name])
                 components[name] += _bins(carriers)
+    # These have no placeholder in a bin without an uncertainty. Combine's are mostly such bins.
+    sparse = {s.name for s in settings if s.constraint and types.get(s.name) == "shapesys"}
+    sparse |= {name for name in per_bin if types[name] == "binerror"}
+    kept = {name: [i for i, c in enumerate(components[name]) if not c.fixed] for name in sparse}
     for setting in settings:
         if setting.name in components:
             _apply(setting, components[setting.name])
 
     first: dict[str, int] = {}
+    by_bin: dict[tuple[str, str], Indices] = {}
     names: list[str] = []
     for name, parts in components.items():
         first[name] = len(names)
-        names += [f"{name}[{i}]" for i in range(len(parts))] if name in per_bin else [name]
+        if name not in per_bin:
+            names.append(name)
+            continue
+        present = kept.get(name, range(len(parts)))
+        indices = np.full(len(parts), ABSENT)
+        indices[present] = len(names) + np.arange(len(present))
+        for channel_name, carriers in per_bin[name].items():
+            by_bin[name, channel_name] = indices[offset[name, channel_name] :][
+                : len(carriers[0][0].data)
+            ]
+        names += [f"{name}[{i}]" for i in present]
+        components[name] = [parts[i] for i in present]
     modifiers = tuple(name for name, parts in components.items() for _ in parts)
     flat = [part for parts in components.values() for part in parts]
     parameters = Parameters(
@@ -182,7 +199,7 @@ def lay_out(channels: list[spec.Channel], settings: list[spec.Setting]) -> Layou
             for field, kind in _Component.__annotations__.items()
         },
     )
-    return Layout(parameters, first, offset, frozenset(across_channels))
+    return Layout(parameters, first, by_bin, frozenset(across_channels))
 
 
 def _scalar(modifier: spec.Modifier) -> _Component:
@@ -206,10 +223,27 @@ def _bins(carriers: _Carriers) -> list[_Component]:
             for total, error in zip(totals, errors, strict=True)
         ]
         return [_Component(lower=1e-10, fixed=not w, aux=1.0, sigma=w or 1.0) for w in widths]
+    if isinstance(modifier, spec.BinError):
+        errors = zip(*(m.data for _, m in carriers if isinstance(m, spec.BinError)), strict=True)
+        return [_Component(0.0, -7.0, 7.0, not any(error), 0.0, 1.0) for error in errors]
     return [_Component() for _ in sample.data]
 
 
+def _constrain(part: _Component, constraint: str) -> None:
+    """Change the kind of a constraint, keeping its width."""
+    count = part.tau if math.isnan(part.sigma) else part.sigma**-2
+    if constraint == "none":
+        part.aux = part.sigma = part.tau = math.nan
+    elif constraint == "poisson":
+        part.aux, part.sigma, part.tau = count, math.nan, count
+    elif math.isnan(part.sigma):
+        part.aux, part.sigma, part.tau = 1.0, count**-0.5, math.nan
+
+
 def _apply(setting: spec.Setting, parts: list[_Component]) -> None:
+    if setting.constraint is not None:
+        for part in parts:
+            _constrain(part, setting.constraint)
     overrides = {
         "init": setting.inits,
         "lower": setting.bounds and [low for low, _ in setting.bounds],
@@ -223,6 +257,12 @@ def _apply(setting: spec.Setting, parts: list[_Component]) -> None:
         if values:
             for part, value in zip(parts, values, strict=True):
                 setattr(part, field, value)
+    for index in setting.fixed_bins or ():
+        parts[index].fixed = True
     for part in parts:
+        if part.lower <= -spec.UNBOUNDED:
+            part.lower = -math.inf
+        if part.upper >= spec.UNBOUNDED:
+            part.upper = math.inf
         if not part.fixed:
             part.init = min(max(part.init, part.lower), part.upper)

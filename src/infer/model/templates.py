@@ -46,4 +46,33 @@ class Templates:
 
     def add_curvature(self, values: TemplateValues, weights: Floats, hessian: Floats) -> None:
         """Add the Hessian of sum(weights * cells) to a (batch, parameter, parameter) array."""
-        np.einsum("bii->bi", hessian)[...] += (weights.T @ self.shifts[:, 1]) * values.curvature.T
+        np.einsum("bii->bi", hessian)[...] += self._curvature(values, weights)
+
+    def _curvature(self, values: TemplateValues, weights: Floats) -> Floats:
+        return (weights.T @ self.shifts[:, 1]) * values.curvature.T
+
+
+class SharpenedTemplates(Templates):
+    """Templates whose corners are rounded over other ranges than -1 to 1.
+
+    Each variable of the plain templates is then a multiple of a parameter.
+    """
+
+    def __init__(self, nominal: Floats, shifts: Floats, multiples: Floats) -> None:
+        """`shifts` is (cell, 2, variable) for one unit of a parameter, and `multiples` is
+        (variable, parameter), with one entry in each row."""
+        super().__init__(nominal, shifts / multiples.sum(axis=1))
+        self.multiples = multiples
+
+    def evaluate(self, x: Floats) -> TemplateValues:
+        return super().evaluate(self.multiples @ x)
+
+    def pullback(self, values: TemplateValues, weights: Floats) -> Floats:
+        return self.multiples.T @ super().pullback(values, weights)
+
+    def jacobian(self, values: TemplateValues) -> Floats:
+        return super().jacobian(values) @ self.multiples
+
+    def add_curvature(self, values: TemplateValues, weights: Floats, hessian: Floats) -> None:
+        diagonal = self._curvature(values, weights) @ self.multiples**2
+        np.einsum("bii->bi", hessian)[...] += diagonal

@@ -43,7 +43,7 @@ class SampleBuilder:
         integral = float(self.contents.sum())
         if integral == 0:
             rates.refuse(f"the histogram of {self} is empty. Set its rate to 0.")
-        if rate > 0 and abs(integral - rate) > 0.01 * max(1.0, rate):
+        if rate not in (0, FROM_HISTOGRAM) and abs(integral - rate) > 0.01 * max(1.0, abs(rate)):
             rates.refuse(f"the rate of {self} is {rate:g}, but its histogram has {integral:g}.")
         if self.auto is None and rate != FROM_HISTOGRAM and rate != 0:
             self.scale = rate / integral
