@@ -34,8 +34,9 @@ class Entry:
 def survey(names: list[str], workspaces: list[str], repeats: int, timeout: float) -> list[Entry]:
     entries = []
     for name in names:
-        for label in SURVEY["commands"][name].get("only", workspaces):
-            if label in workspaces:
+        for label in workspaces:
+            command, workspace = SURVEY["commands"][name], SURVEY["workspaces"][label]
+            if label in command.get("only", [label]) and name in workspace.get("only", [name]):
                 print(f"{name} on {label}", file=sys.stderr)
                 runs = both_ways(name, label, repeats, timeout)
                 entries += [Entry(name, label, way, run) for way, run in runs.items()]
@@ -48,7 +49,7 @@ def both_ways(name: str, label: str, repeats: int, timeout: float) -> dict[str, 
     if not path.exists():
         return {COMMAND_LINE: Run("skipped", f"{path} is absent")}
     places = {"workspace": str(path), "folder": str(path.parent), "root": str(HERE.parent)}
-    places |= {key: workspace[key] for key in ("poi", "nuisance")}
+    places |= {key: workspace.get(key, "") for key in ("poi", "nuisance")}
     runs = {}
     if "command" in command:
         if "prepare" in command:
