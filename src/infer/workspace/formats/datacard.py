@@ -47,7 +47,9 @@ def read_datacard(text: str, request: Request) -> Imported:
     for name in mc_stats:
         modifier = used[name]
         if isinstance(modifier, spec.ShapeSys):
-            settings[name] = spec.Setting(name, bounds=[POISSON_BOUNDS] * len(modifier.data), constraint="poisson")
+            settings[name] = spec.Setting(
+                name, bounds=[POISSON_BOUNDS] * len(modifier.data), constraint="poisson"
+            )
     for line in freezes:
         for name in matching(line, line.words[3], settings):
             settings[name] = replace(settings[name], fixed=True)

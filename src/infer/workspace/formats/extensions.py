@@ -16,7 +16,7 @@ class Extension(NamedTuple):
     feature: str
     place: str
     essential: bool = True
-    """Whether the likelihood near the nominal values depends on it."""
+    """Whether the likelihood depends on it."""
 
     def __str__(self) -> str:
         return f"{self.feature} ({self.place})"
@@ -52,7 +52,7 @@ def sample_extensions(sample: Sample, channel: str) -> Iterator[Extension]:
         elif type(modifier) is BinError:
             yield Extension("Combine's autoMCStats term", f"{modifier.name!r} on {place}")
     if sample.morphing == ZERO_FLOOR:
-        yield Extension("ROOT's floor of 0 on a varied template", place, min(sample.data) < 0)
+        yield Extension("ROOT's floor of 0 on a varied template", place)
     elif sample.morphing is not None:
         yield Extension("Combine's template morphing", place)
 
@@ -71,15 +71,7 @@ def as_pyhf(workspace: Workspace) -> tuple[Workspace, list[str]]:
                 f"pyhf's format cannot hold {extension}, so the likelihood would change."
             )
         left_out.setdefault(extension.feature, extension)
-    channels = [
-        replace(
-            channel,
-            samples=[replace(sample, morphing=None) for sample in channel.samples],
-            edges=None,
-            axis_label=None,
-        )
-        for channel in workspace.channels
-    ]
+    channels = [replace(channel, edges=None, axis_label=None) for channel in workspace.channels]
     warnings = [
         f"Left out, since pyhf's format has no place for it: {feature}, first in {first.place}."
         for feature, first in left_out.items()

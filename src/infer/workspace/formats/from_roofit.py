@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from infer.errors import InputError
 from infer.workspace import spec
 from infer.workspace.formats.extensions import ZERO_FLOOR, versioned
+from infer.workspace.formats.floors import merged
 from infer.workspace.formats.roofit import (
     ALPHA,
     DEFAULT_ALPHA,
@@ -15,6 +16,7 @@ from infer.workspace.formats.roofit import (
     UNIT_GAUSSIAN,
     Gammas,
     Process,
+    Region,
     RooModel,
     Scalar,
     Setup,
@@ -30,8 +32,9 @@ def to_workspace(model: RooModel, source: str) -> spec.Workspace:
     factors: dict[str, None] = {}
     systematics: dict[str, None] = {}
     carriers: dict[Gammas, Carriers] = defaultdict(list)
-    for region in model.regions:
-        for process in region.processes:
+    processes = [merged(region.processes, model.setups) for region in model.regions]
+    for region, own in zip(model.regions, processes, strict=True):
+        for process, _ in own:
             for scalar in process.scalars:
                 (factors if type(scalar) is spec.NormFactor else systematics)[scalar.name] = None
             for gammas in _gammas_of(process, region.stat):
@@ -56,16 +59,16 @@ def to_workspace(model: RooModel, source: str) -> spec.Workspace:
         for listed, setup in zip(settings, model.setups, strict=True):
             listed.append(_per_bin_setting(gammas, modifiers, setup))
 
-    def sample(process: Process, stat: Gammas | None) -> spec.Sample:
+    def sample(process: Process, reaches_floor: bool, stat: Gammas | None) -> spec.Sample:
         modifiers = [names.renamed(s) for s in process.scalars if s.name in names.scalars]
         modifiers += [per_bin[gammas, id(process)] for gammas in _gammas_of(process, stat)]
-        morphing = ZERO_FLOOR if _varies(process) else None
+        morphing = ZERO_FLOOR if reaches_floor else None
         return spec.Sample(process.name, process.nominal.tolist(), modifiers, morphing)
 
     workspace = spec.Workspace(
         channels=[
-            spec.Channel(r.name, [sample(p, r.stat) for p in r.processes], r.edges, r.axis_label)
-            for r in model.regions
+            spec.Channel(r.name, [sample(*p, r.stat) for p in own], _edges(r), r.axis_label)
+            for r, own in zip(model.regions, processes, strict=True)
         ],
         observations=[spec.Observation(r.name, r.data) for r in model.regions if r.data],
         measurements=[
@@ -81,6 +84,12 @@ def to_workspace(model: RooModel, source: str) -> spec.Workspace:
         version="1.0.0",
     )
     return versioned(workspace)
+
+
+def _edges(region: Region) -> list[float] | None:
+    """Edges that only count the bins say nothing."""
+    counts = region.edges == list(range(len(region.processes[0].nominal) + 1))
+    return None if counts else region.edges
 
 
 def _gammas_of(process: Process, stat: Gammas | None) -> list[Gammas]:
@@ -149,7 +158,7 @@ def _per_bin_modifiers(
     total = np.abs(np.sum([process.nominal for process in processes], axis=0))
     # pyhf's modifiers hold a bin still by giving it no uncertainty.
     free = [not all(s.variables[v].constant for s in setups) for v in gammas.variables]
-    widths = gammas.widths * free
+    widths = gammas.widths * free if any(free) else gammas.widths
     fills_empty_bin = ((total == 0) & (widths > 0)).any() and (
         len(processes) > 1 or _varies(processes[0])
     )

@@ -76,6 +76,10 @@ class Hs3File:
     def value(self, name: str) -> float | None:
         return self._values[name].value if name in self._values else None
 
+    def is_constant(self, name: str) -> bool | None:
+        """None if the file does not say."""
+        return self._values[name].const if name in self._values else None
+
     def variable(self, name: str, default: Variable) -> Variable:
         self._refuse_function(name)
         point = self._values.get(name)

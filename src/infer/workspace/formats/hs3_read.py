@@ -149,6 +149,7 @@ class _Reader:
         for modifier in sample.modifiers:
             if modifier.type == "staterror":
                 process.errors = self._bins(sample.data.errors, sample.name, "errors")
+                process.errors[process.errors == hs3.NO_ERROR] = 0.0
             elif modifier.type in ("shapesys", "shapefactor"):
                 process.gammas.append(self._shape_sys(modifier))
             elif modifier.type in ("normfactor", "normsys", "histosys"):
@@ -202,8 +203,7 @@ class _Reader:
         if modifier.type == "shapesys" and modifier.data is not None:
             widths = self._bins(modifier.data.vals, name, "vals")
         kind = modifier.constraint_type or modifier.constraint or "Gauss"
-        # ROOT writes a ShapeFactor as a shapesys without widths.
-        return self._per_bin(name, name, modifier.parameters, widths, kind, free=not widths.any())
+        return self._per_bin(name, name, modifier.parameters, widths, kind)
 
     def _stat_error(self, channel: hs3.HistFactory, processes: list[Process]) -> Gammas | None:
         modifiers = [m for s in channel.samples for m in s.modifiers if m.type == "staterror"]
@@ -221,7 +221,13 @@ class _Reader:
         kinds = first.constraint_type, first.constraint, config.constraint_type, config.constraint
         kind = next(filter(None, kinds), "Poisson")
         return self._per_bin(
-            f"staterror_{name}", f"stat_{name}", first.parameters, widths, kind, config.threshold
+            f"staterror_{name}",
+            f"stat_{name}",
+            first.parameters,
+            widths,
+            kind,
+            config.threshold,
+            is_stat=True,
         )
 
     def _per_bin(
@@ -233,7 +239,7 @@ class _Reader:
         kind: str,
         threshold: float = 0.0,
         *,
-        free: bool = False,
+        is_stat: bool = False,
     ) -> Gammas:
         if kind not in CONSTRAINTS:
             self.file.refuse(kind, f"the {kind} constraint of {name!r} cannot be represented.")
@@ -250,12 +256,22 @@ class _Reader:
                 listed[0],
                 f"{name!r} shares only some of its parameters, which cannot be represented.",
             )
-        constraint = "none" if free else CONSTRAINTS[kind]
+        # ROOT writes a ShapeFactor as a shapesys without widths.
+        held = [self.file.is_constant(variable) for variable in variables]
+        constraint = (
+            "none" if not (is_stat or widths.any()) and not all(held) else CONSTRAINTS[kind]
+        )
         gammas = Gammas(name, variables, constraint, np.maximum(widths[order], 0.0))
         self._gammas[tuple(variables)] = gammas
         defaults = gammas.defaults(threshold).items()
-        for (variable, default), width in zip(defaults, gammas.widths, strict=True):
+        for at, (variable, default) in enumerate(defaults):
+            width = gammas.widths[at]
             state = self.file.variable(variable, default._replace(constant=kind == "Const"))
+            if not (width or constraint == "none" or is_stat) and held[at] is False:
+                self.file.refuse(
+                    variable,
+                    f"{name!r} has both free and constrained bins, which cannot be represented.",
+                )
             if default.constant:
                 state = state._replace(constant=True)
             self.setup.variables[variable] = state

@@ -6,6 +6,9 @@ import msgspec
 
 from infer.workspace import limits
 
+NO_ERROR = 1e-100
+"""Stands for an error of 0 where ROOT's importer needs a positive one."""
+
 
 class Named(msgspec.Struct, kw_only=True):
     name: str

@@ -123,7 +123,7 @@ def _setup(
         )
     if channels.data_driven and not variables[LUMI].constant:
         notes.append(
-            f"As in ROOT 6.38, the luminosity uncertainty also acts on "
+            f"As in current ROOT, the luminosity uncertainty also acts on "
             f"{some(dict.fromkeys(channels.data_driven))} despite NormalizeByTheory=False. "
             "pyhf and early versions of ROOT 6 exempt such samples."
         )
