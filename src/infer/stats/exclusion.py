@@ -1,38 +1,85 @@
-"""The two profiles behind asymptotic CLs: of the data, and of the background-only Asimov data."""
+"""Asymptotic upper limits, from two profiles: of the data, and of background-only Asimov data."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from infer.errors import InputError
+from infer.minimize.box import Box
 from infer.minimize.fitter import Fits
 from infer.model.arrays import Floats, Indices
 from infer.stats import asymptotics
 from infer.stats.context import Context
 from infer.stats.normal import sigmas
 from infer.stats.profile import FAR, Heights, Profile, fit_together, square_root, until_settled
+from infer.stats.result import Record
 from infer.stats.roots import rising_roots
+
+METHOD_NAMES = {"cls": "CLs", "clsb": "CLs+b"}
+
+_LOG_OBSERVED = {"cls": asymptotics.log_cls, "clsb": asymptotics.log_clsb}
+_EXPECTED = {"cls": asymptotics.expected_cls, "clsb": asymptotics.expected_clsb}
+_CURVE_POINTS = 30
+_NOWHERE = np.empty(0)
 
 
 class Limits(NamedTuple):
     """None where no limit exists."""
 
     observed: float | None
+    """On the context's data, which are predicted if it is blind."""
     expected: list[float | None]
+
+
+class LimitCurve(Record, frozen=True, kw_only=True):
+    """CLs or CLs+b against the POI."""
+
+    values: list[float]
+    observed: list[float] | None
+    """None when blind."""
+    expected: list[list[float]]
+    """The band at each value."""
+    predicted: list[float] | None = None
+    """When blind: on the predicted data, unless those are the expected ones."""
+
+
+class Summary(NamedTuple):
+    """What a grid wants of one signal point. All but the bands are on the context's data."""
+
+    cls: float
+    cls_expected: list[float]
+    limits: Limits
+    z: float
+    """The local significance; infinite if the background alone cannot give the data."""
+    log_cls: float
+    q_asimov: float
+    """These two still tell points apart where CLs underflows."""
+
+
+def asimov_profile(context: Context, truth: Floats, box: Box, index: int | None = None) -> Profile:
+    """The profile of the POI, or of another parameter, for the Asimov data at `truth`."""
+    perfect = Fits(truth[None].copy(), np.zeros(1), np.zeros((1, len(truth))))
+    index = context.model.poi if index is None else index
+    return Profile(context.search, context.expected_data(truth), index, box, perfect)
 
 
 class Exclusion:
     def __init__(self, context: Context) -> None:
         self.context = context
-        search, poi, box = context.search, context.model.poi, context.positive_box
+        model, box = context.model, context.positive_box
+        self.floor = float(box.lower[model.poi])
+        self.as_expected = model.asimov and context.inject == self.floor
+        """Whether the data are the background-only Asimov data themselves."""
+        if self.as_expected:
+            self.observed = self.asimov = asimov_profile(context, context.truth(self.floor), box)
+            return
         best = context.minimum(box, "The fit")
-        self.observed = Profile(search, context.data, poi, box, best)
-        self.floor = float(box.lower[poi])
-        at_floor = self.observed.estimate == self.floor and not context.model.asimov
+        self.observed = Profile(context.search, context.data, model.poi, box, best)
+        at_floor = self.observed.estimate == self.floor and not model.asimov
         truth = best.x[0] if at_floor else context.truth(self.floor, best.x[0])
-        perfect = Fits(truth[None].copy(), np.zeros(1), np.zeros((1, len(truth))))
-        self.asimov = Profile(search, context.expected_data(truth), poi, box, perfect)
-        if not at_floor and not context.model.asimov:
+        self.asimov = asimov_profile(context, truth, box)
+        if not at_floor and not model.asimov:
             self.observed.remember(context.conditional_fit(self.floor))
 
     def statistics(
@@ -47,49 +94,130 @@ class Exclusion:
         q.value[observed_at <= self.observed.estimate] = 0.0
         return q, self.asimov.heights(asimov)
 
-    def limits(self, cl: float, *, observed: bool = True) -> Limits:
+    def limits(self, cl: float, method: str = "cls", *, observed: bool = True) -> Limits:
         """The band's five roots and the observed one are sought together, in the same batches."""
-        targets = np.array(asymptotics.expected_separations(cl))
-        level = _straightened(math.log1p(-cl))
-        scale = self.asimov.scale
-        guess = targets * scale
-        if observed:
-            guess = np.append(guess, self.observed.estimate - self.floor + level * scale)
+        return self._limits(cl, method, observed, _NOWHERE)[0]
+
+    def summary(self, cl: float, value: float = 1.0) -> Summary:
+        """CLs at POI = `value`, the limits and the significance, all from shared fits."""
+        limits, q, q_asimov = self._limits(cl, "cls", True, np.array([value]))
+        log_cls = asymptotics.log_cls(q[0], q_asimov[0])
+        band = asymptotics.expected_cls(q_asimov[0])
+        return Summary(math.exp(log_cls), band, limits, self._z(), log_cls, q_asimov[0])
+
+    def _z(self) -> float:
+        context, profile = self.context, self.observed
+        if profile.estimate == self.floor:
+            return 0.0
+        at_floor = (
+            profile.at(np.array([self.floor]), thorough=True)
+            if context.model.asimov
+            else context.conditional_fit(self.floor)
+        )
+        return math.sqrt(profile.heights(at_floor).value[0])
+
+    def _limits(
+        self, cl: float, method: str, observed: bool, also: Floats
+    ) -> tuple[Limits, list[float], list[float]]:
+        """With both statistics at `also`, which join the last batch."""
+        if method == "clsb" and cl <= 0.5:
+            raise InputError(f"A CLs+b limit needs a confidence level above 0.5, not {cl:g}.")
+        targets = np.array(asymptotics.expected_separations(cl, method))
+        # This makes either p-value sqrt(q) for data equal to the background, so nearly linear.
+        halving = math.log(2) if method == "cls" else 0.0
+        level, scale = sigmas(math.log1p(-cl) - halving), self.asimov.scale
+        guess = np.append(targets * scale, self.observed.estimate - self.floor + level * scale)
+        seek = np.append(targets > 0, observed and not self.as_expected)
+        if method == "clsb" and seek[5]:
+            seek[5] = not self._excludes_everything(cl)
+        sought = np.flatnonzero(seek)
         upper = self.observed.box.upper[self.observed.index]
-        furthest = min(upper - self.floor, FAR * guess.max())
+        furthest = min(upper - self.floor, FAR * guess[sought].max())
+
+        def straightened(q: Heights, q_asimov: Heights, step: float) -> float:
+            moved = (max(h.value[-1] + h.slope[-1] * step, 0.0) for h in (q, q_asimov))
+            return sigmas(_LOG_OBSERVED[method](*moved) - halving)
 
         def excess(which: Indices, distance: Floats) -> tuple[Floats, Floats]:
-            values, in_band = self.floor + distance, which < len(targets)
+            values, in_band = self.floor + distance, sought[which] < 5
             q, q_asimov = self.statistics(values[~in_band], values)
             value, slope = square_root(q_asimov)
-            value[in_band] -= targets[which[in_band]]
+            value[in_band] -= targets[sought[which[in_band]]]
             if not in_band[-1]:
                 shift = 1e-6 * distance[-1]
-                here, near = (
-                    _straightened(
-                        asymptotics.log_cls(
-                            max(q.value[0] + q.slope[0] * step, 0.0),
-                            max(q_asimov.value[-1] + q_asimov.slope[-1] * step, 0.0),
-                        )
-                    )
-                    for step in (0.0, shift)
-                )
+                here, near = straightened(q, q_asimov, 0.0), straightened(q, q_asimov, shift)
                 value[-1], slope[-1] = here - level, (near - here) / shift
             return value, slope
 
         def attempt() -> Floats:
-            roots = rising_roots(excess, guess, furthest)
-            found = np.isfinite(roots)
+            roots = np.zeros(6)
+            roots[sought] = rising_roots(excess, guess[sought], furthest)
+            found = roots > 0
             guess[found] = roots[found]
             values = self.floor + roots
-            self.statistics(values[5:][found[5:]], values[found], thorough=True)
-            return values
+            q, q_asimov = self.statistics(
+                np.append(also, values[5:][found[5:]]),
+                np.append(also, values[found]),
+                thorough=True,
+            )
+            return np.concatenate([values, q.value[: len(also)], q_asimov.value[: len(also)]])
 
-        found = until_settled(attempt, self.observed, self.asimov)
+        found, q, q_asimov = np.split(
+            until_settled(attempt, self.observed, self.asimov), [6, 6 + len(also)]
+        )
         values = [None if math.isnan(value) else value for value in found.tolist()]
-        return Limits(values[5] if observed else None, values[:5])
+        on_data = values[2 if self.as_expected else 5] if observed else None
+        return Limits(on_data, values[:5]), q.tolist(), q_asimov.tolist()
 
+    def _excludes_everything(self, cl: float) -> bool:
+        """Whether a deficit puts CLs+b under the level for the faintest signal."""
+        faint = np.array([self.floor + 3e-3 * self.asimov.scale])
+        q, q_asimov = self.statistics(faint, faint, thorough=True)
+        return asymptotics.log_clsb(q.value[0], q_asimov.value[0]) <= math.log1p(-cl)
 
-def _straightened(log_cls: float) -> float:
-    """A function of CLs that is sqrt(q) for data equal to the background, so nearly linear."""
-    return sigmas(log_cls - math.log(2))
+    def note(self, limits: Limits, cl: float, method: str = "cls") -> None:
+        """Warn of limits that do not exist, exclude everything or pass the workspace's bound."""
+        context, model = self.context, self.context.model
+        context.note_poi(limits.observed, *limits.expected)
+        names = [
+            f"expected {n:+d} sigma" if n else "median expected" for n in asymptotics.BAND_SIGMAS
+        ]
+        named = dict(zip(names, limits.expected, strict=True))
+        if not self.as_expected:
+            named = {"predicted" if context.blind else "observed": limits.observed, **named}
+        if missing := [name for name, value in named.items() if value is None]:
+            reach = (
+                f"up to the bound on {model.poi_name}"
+                if math.isfinite(model.parameters.upper[model.poi])
+                else f"however large {model.poi_name} is, since the model can absorb the signal"
+            )
+            context.warn(
+                f"No limit exists ({', '.join(missing)}): {METHOD_NAMES[method]} stays above "
+                f"{1 - cl:g} {reach}."
+            )
+        if limits.observed == self.floor:
+            context.warn(
+                f"The deficit in the data makes CLs+b exclude every value of {model.poi_name}, so "
+                f"the limit is {self.floor:g}. CLs does not exclude what the search cannot see."
+            )
+
+    def curve(self, limits: Limits, method: str = "cls") -> LimitCurve:
+        """What the plot shows: up to a little beyond the largest limit."""
+        floor, profile = self.floor, self.asimov
+        found = [value for value in (limits.observed, *limits.expected) if value is not None]
+        end = floor + (1.15 * (max(found) - floor) if found else 0.0)
+        if None in limits.expected:
+            end = max(end, floor + 20 * profile.scale)
+        values = np.linspace(floor, min(end, profile.box.upper[profile.index]), _CURVE_POINTS + 1)
+        if method == "clsb":
+            # It tends to CLb there, which the two vanishing statistics cannot give.
+            values[0] += 0.05 * (values[1] - floor)
+        q, q_asimov = self.statistics(_NOWHERE if self.as_expected else values, values)
+        pairs = zip(q.value.tolist(), q_asimov.value.tolist(), strict=False)
+        on_data = [math.exp(_LOG_OBSERVED[method](*pair)) for pair in pairs] or None
+        return LimitCurve(
+            values=values.tolist(),
+            observed=None if self.context.blind else on_data,
+            expected=[_EXPECTED[method](value) for value in q_asimov.value.tolist()],
+            predicted=on_data if self.context.blind else None,
+        )

@@ -1,0 +1,54 @@
+"""Test one value of the POI, or several parameters at once."""
+
+from collections.abc import Sequence
+
+import click
+
+from infer.cli.command import result_command
+from infer.cli.options import model_options
+from infer.cli.types import REAL, named_value
+from infer.model.model import Model
+from infer.stats import hypotest, wilks
+
+
+def _values(
+    _: click.Context, option: click.Parameter, pairs: Sequence[tuple[str, float | None]]
+) -> dict[str, float]:
+    values: dict[str, float] = {}
+    for name, value in pairs:
+        if value is None:
+            raise click.BadParameter(f"{name!r} is not of the form NAME=VALUE.", param=option)
+        if values.setdefault(name, value) != value:
+            raise click.BadParameter(f"{name!r} is given twice, differently.", param=option)
+    return values
+
+
+@result_command(plots=False)
+@click.option("--mu", type=REAL, help="The value of the POI to test.  [default: 1]")
+@click.option(
+    "--at",
+    type=named_value,
+    metavar="GLOB=VALUE",
+    multiple=True,
+    callback=_values,
+    help="Test these parameters jointly, with the POI too if --mu is given. Repeatable.",
+)
+@click.option(
+    "--statistic",
+    type=click.Choice(wilks.STATISTICS),
+    help="q is one-sided and t two-sided; a tilde holds the best fit at 0 or above.  "
+    "[default: qtilde, or t with --at]",
+)
+@click.option(
+    "--method",
+    type=click.Choice(wilks.METHODS),
+    default="wilks",
+    show_default=True,
+    help="Use the profile likelihood ratio, or the estimate and its error.",
+)
+@model_options
+def command(
+    model: Model, mu: float | None, at: dict[str, float], statistic: str | None, method: str
+) -> hypotest.HypotestResult:
+    """Give the p-value of a hypothesis, and for q and qtilde also CLs with its expected band."""
+    return hypotest.test(model, mu=mu, at=at, statistic=statistic, method=method)
