@@ -1,0 +1,1 @@
+"""Pseudo-experiments: drawing and fitting them, and the tests, limits and belts made of them."""

@@ -1,0 +1,124 @@
+"""Tail probabilities from toys, by counting or by pooling two hypotheses' toys with weights."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from infer.model.arrays import Floats, Mask
+
+# Two statistics this close are one outcome, seen through the noise of two fits.
+TIE = 2e-5
+
+BOUND_CL = 0.95
+"""Of the upper bound that stands for a probability with no toy in its tail."""
+
+_MOST_LOG_RATIO = 690.0
+
+
+class Tail(NamedTuple):
+    value: float
+    error: float
+    """The Monte Carlo error."""
+    is_bound: bool = False
+
+
+def reaching(statistics: Floats, observed: float) -> Mask:
+    """P(q >= q_obs) counts ties."""
+    return statistics >= observed - TIE
+
+
+def counted(statistics: Floats, observed: float) -> Tail:
+    """The share of toys that reach the observed statistic. Failed ones (NaN) add to the error."""
+    good = int((~np.isnan(statistics)).sum())
+    beyond = int(reaching(statistics, observed).sum())
+    unknown = 1 - good / len(statistics)
+    if not beyond:
+        return Tail(-math.expm1(math.log1p(-BOUND_CL) / good) + unknown, 1 / good, True)
+    if observed <= TIE:
+        return Tail(1.0, 0.0)
+    share = beyond / good
+    return Tail(share, math.sqrt(max(share * (1 - share), 1 / good) / good) + unknown)
+
+
+class Pooled:
+    """The toys of two hypotheses as one sample, in which each toy has a weight for either.
+
+    A toy's weights are its probabilities under the two, as shares of their sum: the balance
+    heuristic of multiple importance sampling. This has no bias, and lets the toys of one hypothesis
+    measure the far tail of the other, where that has few toys or none.
+    """
+
+    def __init__(self, first: Floats, second: Floats) -> None:
+        """Equally many rows of (statistic, log ratio), each ensemble having the other as rival."""
+        statistics = np.concatenate([first[:, 0], second[:, 0]])
+        log_ratio = np.concatenate([first[:, 1], -second[:, 1]])
+        good = int((~np.isnan(statistics)).sum())
+        order = np.argsort(-statistics)[:good]
+        self._unknown = len(statistics) - good
+        self._toys = len(first)
+        self._falling = statistics[order]
+        odds = np.exp(log_ratio[order].clip(-_MOST_LOG_RATIO, _MOST_LOG_RATIO))
+        self._weights = np.array([1 / (1 + odds), odds / (1 + odds)])
+        self._weights /= self._weights.sum(axis=1, keepdims=True)
+        self._sums = self._weights.cumsum(axis=1)
+
+    def reached_by(self, observed: float) -> int:
+        """How many toys, of either hypothesis, are in the tail."""
+        return int(reaching(self._falling, observed).sum())
+
+    def tail(self, which: int, observed: float) -> Tail:
+        """For the first hypothesis (0) or the second (1)."""
+        n = self.reached_by(observed)
+        if not n:
+            return counted(np.full(self._toys, -np.inf), observed)
+        if n == len(self._falling):
+            return Tail(1.0, 0.0)
+        value = min(float(self._sums[which, n - 1]), 1.0)
+        error = value * self._spread(self._influence(which, n))
+        return Tail(value, error, value < math.exp(20 - _MOST_LOG_RATIO))
+
+    def ratio(self, observed: float) -> Tail:
+        """The first hypothesis's tail over the second's, such as CLs.
+
+        Beyond every toy it is that of the furthest few, which is an upper bound, since the ratio
+        falls as the statistic rises.
+        """
+        n = self.reached_by(observed)
+        return self._ratio(n or self._furthest_few(), is_bound=not n)
+
+    def ratio_at(self, share: float) -> Tail:
+        """The ratio for the statistic that has `share` of the second hypothesis in its tail."""
+        return self._ratio(self.reached_by(self.quantile(1, share)), floating=True)
+
+    def quantile(self, which: int, share: float) -> float:
+        """The highest statistic that has at least `share` of a hypothesis in its tail."""
+        place = np.searchsorted(self._sums[which], share)
+        return float(self._falling[min(place, len(self._falling) - 1)])
+
+    def _furthest_few(self) -> int:
+        return self.reached_by(self._falling[min(4, len(self._falling) - 1)])
+
+    def _ratio(self, n: int, *, is_bound: bool = False, floating: bool = False) -> Tail:
+        """With `floating`, the tail's start was itself found from the toys."""
+        if n == len(self._falling):
+            return Tail(1.0, 0.0, is_bound)
+        above, below = self._sums[:, n - 1].tolist()
+        steepness = 1.0
+        if floating:
+            # d ln(first tail) / d ln(second tail), from the toys around the start.
+            around = self._weights[:, int(0.8 * n) : int(1.2 * n) + 1].sum(axis=1)
+            steepness = float(around[0] / above / (around[1] / below))
+        spread = self._spread(self._influence(0, n) - steepness * self._influence(1, n))
+        value = min(above / below, 1.0)
+        return Tail(value, value * spread, is_bound or value < math.exp(20 - _MOST_LOG_RATIO))
+
+    def _influence(self, which: int, n: int) -> Floats:
+        """Each toy's effect on the logarithm of a tail of `n` toys."""
+        influence = -self._weights[which]
+        influence[:n] += self._weights[which, :n] / self._sums[which, n - 1]
+        return np.asarray(influence)
+
+    def _spread(self, influence: Floats) -> float:
+        worst = self._unknown * float(np.abs(influence).max())
+        return math.sqrt(influence @ influence) + worst
