@@ -41,7 +41,7 @@ def draw_curve(
 
 
 def draw_ends(axes: Axes, pieces: Sequence[Piece], cl: float) -> None:
-    """Drop a line from each crossing of the level. A bound is no crossing, but lies on the frame."""
+    """Drop a line from each crossing of the level."""
     ends = [end for piece in pieces for end in piece if end is not None]
     axes.vlines(ends, 0, chi2_level(cl), LEVEL, ":", linewidth=1.1)
 

@@ -29,8 +29,8 @@ def log_two_sided(statistic: float, to_lower: float, to_upper: float) -> float:
     """The p-value of t or t-tilde, given the separations from the tested value to the bounds."""
     if not statistic:
         return 0.0
-    tails = (log_tail(deviation(statistic, to_bound)) for to_bound in (to_lower, to_upper))
-    return float(np.logaddexp(*tails))
+    below, above = (log_tail(deviation(statistic, room)) for room in (to_lower, to_upper))
+    return float(np.logaddexp(below, above))
 
 
 def log_clsb_and_clb(
@@ -38,7 +38,7 @@ def log_clsb_and_clb(
 ) -> tuple[float, float]:
     """Given the statistic's value on the background-only Asimov data.
 
-    By default the background is also the lower bound, as for q-tilde. For q, `to_lower` is infinite.
+    By default the background is also the lower bound, as for q-tilde. q has none: pass infinity.
     """
     separation = math.sqrt(q_asimov)
     # Without any separation, the two hypotheses are the same and q is rounding noise.

@@ -53,8 +53,8 @@ def test(
 ) -> HypotestResult:
     """Test POI = `mu`, by default 1, with the statistic qtilde (the default), q, ttilde or t.
 
-    "wilks" uses the profile likelihood ratio, and "wald" the estimate and its error. `at` maps names
-    or globs to values, which are tested jointly with t, together with `mu` if that is given.
+    "wilks" uses the profile likelihood ratio, and "wald" the estimate and its error. `at` maps
+    names or globs to values, which are tested jointly with t, together with `mu` if that is given.
     """
     context = Context(model, default_inject=0.0)
     return hypotest_in(context, mu=mu, at=at, statistic=statistic, method=method)

@@ -17,7 +17,7 @@ _FLAT_VARIANCE = 1e3
 
 
 def tested_parameters(context: Context, values: Mapping[str, float]) -> dict[int, float]:
-    """By index. A glob or a per-bin name gives its value to every free parameter that it matches."""
+    """By index. A glob or a per-bin name gives its value to each free parameter that it matches."""
     table, tested = context.model.parameters, dict[int, float]()
     for pattern, value in values.items():
         free = [i for i in table.matching(pattern).tolist() if not table.fixed[i]]

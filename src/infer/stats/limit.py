@@ -32,8 +32,8 @@ class LimitResult(Result, frozen=True, kw_only=True, tag="limit"):
 def limit(model: ModelSource, *, cl: float = 0.95, method: str = "cls") -> LimitResult:
     """The upper limit on the POI and its expected band, by "cls" or "clsb".
 
-    The band comes from the Asimov data of the background-only fit. The cost is about 40 warm-started
-    fits, and no range or starting value is needed.
+    The band comes from the Asimov data of the background-only fit. The cost is about 40
+    warm-started fits, and no range or starting value is needed.
     """
     return limit_in(Context(model, default_inject=0.0), cl=cl, method=method)
 
