@@ -88,8 +88,18 @@ def _modifier_faults(modifier: spec.Modifier, nominal: list[float]) -> Iterator[
         case spec.ShapeSys(data=errors) | spec.StatError(data=errors) | spec.BinError(data=errors):
             yield from _per_bin_faults("data", errors, len(nominal))
             # Converters multiply a relative uncertainty by the yield, whatever its sign.
-            pairs = enumerate(zip(errors, nominal, strict=False))
+            pairs = list(enumerate(zip(errors, nominal, strict=False)))
             if negative := [index for index, (error, value) in pairs if error < 0 < value]:
                 yield f"the uncertainty is negative in {bins(negative)}. Give its size, in events."
+            if absurd := [
+                index
+                for index, (error, value) in pairs
+                if error and value and abs(error) < MAGNITUDE and abs(value) < MAGNITUDE
+                if not 1 / MAGNITUDE < abs(error / value) < MAGNITUDE
+            ]:
+                yield (
+                    f"the uncertainty and the yield are over a factor {MAGNITUDE:g} apart in "
+                    f"{bins(absurd)}. Write 0 for one that is negligible."
+                )
         case spec.Lumi() if modifier.name != "lumi":
             yield "this type must be named 'lumi'. Rename it, or use a normsys."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from math import isfinite
 
 from infer.errors import suggestion
 from infer.workspace import spec
@@ -115,13 +116,15 @@ def _value_faults(setting: spec.Setting, group: Group) -> Iterator[str]:
                 f"{key!r} has {counted(len(values), 'item')}, but the {type_name} has "
                 f"{counted(group.size, 'parameter')}. Give one for each."
             )
-        elif not all(abs(x) < MAGNITUDE for x in (values if key != "bounds" else _flat(values))):
+        elif key == "bounds" and not all(isfinite(end) for pair in values for end in pair):
+            yield f"'bounds' must hold finite numbers. For no bound, write {spec.UNBOUNDED:g}."
+        elif key != "bounds" and not all(abs(value) < MAGNITUDE for value in values):
             yield f"{key!r} must hold finite numbers, below {MAGNITUDE:g} in size."
         else:
             usable[key] = values
     for key in ("sigmas", "factors"):
-        if key in usable and min(usable[key]) <= 0:
-            yield f"{key!r} must be above 0, not {min(usable[key]):g}. To hold it, set 'fixed'."
+        if key in usable and min(usable[key]) < 1 / MAGNITUDE:
+            yield f"{key!r} must be clearly above 0, not {min(usable[key]):g}."
     if "factors" in allowed and min(usable.get("auxdata", [0])) < 0:
         yield "'auxdata' are counts here, and cannot be negative."
     if outside := [index for index in setting.fixed_bins or () if not 0 <= index < group.size]:
@@ -142,10 +145,6 @@ def _lists_of(setting: spec.Setting, group: Group) -> tuple[tuple[str, ...], tup
         has_widths = group.types[0] in ("staterror", "shapesys")
         required = () if has_widths else CONSTRAINT_LISTS[setting.constraint]
     return allowed, allowed if group.kind.init is None else required
-
-
-def _flat(pairs: list[tuple[float, float]]) -> Iterator[float]:
-    return (end for pair in pairs for end in pair)
 
 
 def _range_fault(

@@ -119,8 +119,13 @@ def parse_text(text: str, file: File, *, text_keys: Collection[str] = TEXT_KEYS)
     start = text.lstrip()[:1]
     if not start:
         raise InputError(f"{file.name} is empty.")
+    is_json = file.suffix == ".json" or (file.suffix not in YAML_SUFFIXES and start in "{[")
+    # Counted from the marks before them, so that the refusal need not wait for a parser.
+    marks = (",", "[", "{") if is_json else (",", "[", "{", "\n", "- ")
+    if len(text) > limits.VALUES and sum(map(text.count, marks)) > limits.VALUES:
+        raise InputError(f"{file.name} has more than the limit of {limits.VALUES:,} values.")
     with no_garbage_collection():
-        if file.suffix == ".json" or (file.suffix not in YAML_SUFFIXES and start in "{["):
+        if is_json:
             return _parse_json(text, file.name)
         from infer.workspace.yaml_reader import parse_yaml
 
@@ -140,8 +145,6 @@ def no_garbage_collection() -> Iterator[None]:
 
 
 def _parse_json(text: str, name: str) -> Any:
-    if len(text) > limits.VALUES and sum(map(text.count, ",[{")) > limits.VALUES:
-        raise InputError(f"{name} has more than the limit of {limits.VALUES:,} values.")
     repeated: dict[int, tuple[dict[str, Any], list[str]]] = {}
 
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

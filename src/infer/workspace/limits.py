@@ -13,5 +13,8 @@ COPIED_VALUES = 10_000_000
 BINS = 100_000
 COVARIANCE_BINS = 1_000
 PARAMETERS = 100_000
-MAGNITUDE = 1e100
-"""Of any number in a workspace, so that its square is still finite."""
+MAGNITUDE = 1e50
+"""Of any number in a workspace, and of an uncertainty's ratio to its yield, either way round.
+
+Products and squares of a few such numbers are still finite.
+"""

@@ -15,6 +15,7 @@ from infer.workspace.table import (
     SEPARATORS,
     Numbers,
     Row,
+    is_comment,
     looks_numeric,
     split_rows,
     table_file,
@@ -41,7 +42,7 @@ def read_matrix(path: PathLike, names: Sequence[str]) -> tuple[Array, list[str]]
     for separator in SEPARATORS:
         found = split_rows(text, separator, file.name)
         rows = list(islice(found, size**2 + HEADER_WITHIN + 1))
-        rows = [row for row in rows if not row.cells[0].startswith("#")]
+        rows = [row for row in rows if not is_comment(row, file.name)]
         rows = [row for row in rows if len(row.cells) > 1 or looks_numeric(row.cells[0])]
         if layout := _square(rows, size) or _entries(rows, size):
             break

@@ -6,6 +6,7 @@ A patch copies only the containers on its paths, so the points of a grid share t
 import hashlib
 import json
 import re
+from functools import cache
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -158,11 +159,21 @@ def open_node(value: Any) -> Any:
     if isinstance(value, msgspec.Struct):
         config = value.__struct_config__
         fields = msgspec.structs.asdict(value)
-        present = {key: item for key, item in fields.items() if item is not None or key == "data"}
+        defaults = _defaults(type(value))
+        present = {k: v for k, v in fields.items() if k not in defaults or v != defaults[k]}
         return present | ({config.tag_field: config.tag} if config.tag_field else {})
     if isinstance(value, list | tuple):
         return list(value)
     return dict(value) if isinstance(value, dict) else value
+
+
+@cache
+def _defaults(kind: type[msgspec.Struct]) -> dict[str, Any]:
+    return {
+        field.name: field.default_factory() if callable(field.default_factory) else field.default
+        for field in msgspec.structs.fields(kind)
+        if not field.required
+    }
 
 
 def _key(parent: Any, step: str, place: str, *, may_be_new: bool) -> int | str:

@@ -4,6 +4,7 @@ import operator
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -171,6 +172,9 @@ class _Audit:
                 self.report(place, f"unknown {tag_field} {excerpt(tag)}.{_choices(tag, tags)}")
                 return value
             kind = kinds[tags.index(tag)]
+        # Most parts of a large document are sound, and msgspec passes those far sooner.
+        with suppress(msgspec.ValidationError, OverflowError):
+            return msgspec.convert(value, kind.cls)
         fields = {field.encode_name: field for field in kind.fields}
         explained = ""
         result = dict(value)

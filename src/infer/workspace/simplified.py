@@ -53,6 +53,12 @@ def from_table(
         raise InputError("Give a covariance or a correlation matrix, not both.")
     optional = OPTIONAL if covariance is None else (*OPTIONAL, "uncertainty")
     yields, warnings = read_yields(table, COLUMNS, optional)
+    for header in yields.other_headers:
+        if header.lower().startswith(("syst", "stat")):
+            raise InputError(
+                f"{yields.name}: whose is the column {header!r}? Give the background's whole "
+                "uncertainty in one column, and start the signal's headers with 'signal'."
+            )
     background = yields.numbers("background", signed=False)
     errors = (
         yields.numbers("uncertainty", percent_of=background, signed=False)

@@ -21,6 +21,7 @@ SEPARATOR_WITHIN = 200_000
 
 UNIT = re.compile(r"\s*(\([^()]*\)|\[[^][]*\])$")
 SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'\N{RIGHT SINGLE QUOTATION MARK}](?=\d{3}(?!\d))")
+SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 NUMBER = {
     mark: re.compile(
@@ -45,13 +46,23 @@ def split_rows(text: str, separator: str, name: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
-            stripped = [cell.strip() for cell in cells]
+            stripped = [" ".join(cell.split()) for cell in cells]
             while stripped and not stripped[-1]:
                 stripped.pop()
-            if any(cell.strip("-:") for cell in stripped):
+            if any(cell.strip("-:") for cell in stripped) and not stripped[0].startswith("```"):
                 yield Row(reader.line_num, stripped)
     except csv.Error as error:
         raise InputError(f"{name}, line {reader.line_num}: not a table: {error}.") from None
+
+
+def is_comment(row: Row, source: str) -> bool:
+    first = row.cells[0]
+    if first[1:2].isdigit() and first[0] == "#" and len(row.cells) > 1:
+        raise InputError(
+            f"{source}, line {row.line}: {first!r} can start a comment or be a label. "
+            "Remove the row or the #."
+        )
+    return first.startswith("#") and not SPREADSHEET_ERROR.fullmatch(first)
 
 
 def table_file(path: PathLike) -> tuple[File, str]:
@@ -206,6 +217,8 @@ def read_table(
         ) - unnamed
 
     separator, header = max(candidates, key=merit)
+    if separator == " " and header.cells[0] == "#":
+        header = Row(header.line, header.cells[1:])
     if missing := [name for name in columns if name in required - named(header)]:
         seen = f"Line {header.line} has {some(header.cells, 12)}. " if named(header) else ""
         raise InputError(
@@ -214,7 +227,7 @@ def read_table(
         )
     rows = []
     for row in split_rows(text, separator, file.name):
-        if row.line > header.line and not row.cells[0].startswith("#"):
+        if row.line > header.line and not is_comment(row, file.name):
             rows.append(row)
             if len(rows) > limits.BINS:
                 raise InputError(f"{file.name} has more than the limit of {limits.BINS:,} rows.")

@@ -1,6 +1,5 @@
 """Workspaces and patches as JSON or YAML text, and as files in any format."""
 
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -85,18 +84,16 @@ def packed(content: bytes, path: Path) -> bytes:
 def dump(document: object, language: Literal["json", "yaml"]) -> bytes:
     if language == "json":
         return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
-    from ruamel.yaml import YAML
+    import yaml
 
-    stream = io.BytesIO()
-    yaml = YAML(typ="safe")
-    yaml.width = YAML_WIDTH
-    yaml.emit(_yaml_events(msgspec.to_builtins(document)), stream)
-    return stream.getvalue()
+    emitter = yaml.CSafeDumper if yaml.__with_libyaml__ else yaml.SafeDumper
+    stream = _yaml_events(msgspec.to_builtins(document))
+    return str(yaml.emit(stream, Dumper=emitter, width=YAML_WIDTH, allow_unicode=True)).encode()
 
 
 def _yaml_events(document: Any) -> Iterator[Any]:
     """Events go straight to the emitter, since a tree of YAML nodes takes ten times as long."""
-    from ruamel.yaml import events
+    from yaml import events
 
     def scalar(value: Any) -> Any:
         if isinstance(value, str):
@@ -126,7 +123,7 @@ def _yaml_events(document: Any) -> Iterator[Any]:
         else:
             yield scalar(value)
 
-    yield events.StreamStartEvent(encoding="utf-8")
+    yield events.StreamStartEvent()
     yield events.DocumentStartEvent(explicit=False)
     yield from node(document, False)
     yield events.DocumentEndEvent(explicit=False)

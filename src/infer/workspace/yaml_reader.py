@@ -7,8 +7,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+import yaml
+from yaml import MarkedYAMLError, YAMLError, events
 
 from infer.errors import InputError
 from infer.workspace import limits
@@ -22,16 +22,25 @@ NOT_FINITE = re.compile(r"[-+]?\.(inf|nan)", re.IGNORECASE)
 CORE_TAG = "tag:yaml.org,2002:"
 CORE_TAGS = {CORE_TAG + kind for kind in ("str", "int", "float", "bool", "null", "seq", "map")}
 MERGE_KEY = "<<"
+# Only the syntax is PyYAML's, so its YAML 1.1 rules for numbers and booleans play no part.
+PARSER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+HINTS = {
+    "\t": "Indent with spaces, not tabs",
+    "\N{NO-BREAK SPACE}": "Replace the no-break space near it with a plain one",
+    "```": "Remove the lines with ```",
+}
 
 
 def parse_yaml(text: str, name: str, text_keys: Collection[str]) -> Any:
     try:
-        return _Builder(YAML(typ="safe").parse(text), name, text_keys).document()
+        return _Builder(yaml.parse(text, Loader=PARSER), name, text_keys).document()
     except MarkedYAMLError as error:
-        mark = error.problem_mark
+        mark: Any = error.problem_mark
         cause = " ".join(filter(None, [error.problem, error.context]))
-        if "\t" in "".join(text.split("\n")[mark.line : mark.line + 1]):
-            cause += ". Indent with spaces, not tabs"
+        if "nesting depth" in cause:
+            cause = f"nested beyond the limit of {limits.NESTING} levels"
+        nearby = "".join(text.split("\n")[max(mark.line - 1, 0) : mark.line + 1])
+        cause += "".join(f". {hint}" for sign, hint in HINTS.items() if sign in nearby)
         raise InputError(
             f"{name}, line {mark.line + 1}, column {mark.column + 1}: not valid YAML: {cause}."
         ) from None
@@ -90,8 +99,6 @@ class _Builder:
         self.deepest = max(self.deepest, depth)
         if depth > limits.NESTING:
             raise self.fault(event, f"nested beyond the limit of {limits.NESTING} levels.")
-        if self.values > limits.VALUES:
-            raise self.fault(event, f"more than the limit of {limits.VALUES:,} values.")
 
     def node(self, event: Any, depth: int, *, as_text: bool) -> Any:
         if isinstance(event, events.AliasEvent):
@@ -131,6 +138,7 @@ class _Builder:
 
     def mapping(self, depth: int, as_text: bool) -> dict[str, Any]:
         result: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
         for event in self.rest():
             key = self.node(event, depth, as_text=True)
             if not isinstance(key, str):
@@ -138,15 +146,12 @@ class _Builder:
             if key in result:
                 line = event.start_mark.line + 1
                 self.repeats.append(f"line {line}: the key {key!r} is repeated. Keep one.")
-            result[key] = self.node(
-                next(self.stream), depth, as_text=as_text or key in self.text_keys
-            )
-            if key == MERGE_KEY:
-                merge = event
-        if MERGE_KEY in result:
-            merged = result.pop(MERGE_KEY)
-            for defaults in merged if isinstance(merged, list) else [merged]:
+            value = self.node(next(self.stream), depth, as_text=as_text or key in self.text_keys)
+            if key != MERGE_KEY or getattr(event, "style", None):
+                result[key] = value
+                continue
+            for defaults in value if isinstance(value, list) else [value]:
                 if not isinstance(defaults, dict):
-                    raise self.fault(merge, f"{MERGE_KEY} takes a mapping, or a list of them.")
-                result = defaults | result
-        return result
+                    raise self.fault(event, f"{MERGE_KEY} takes a mapping, or a list of them.")
+                inherited |= {key: item for key, item in defaults.items() if key not in inherited}
+        return inherited | result if inherited else result

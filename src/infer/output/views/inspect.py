@@ -24,7 +24,7 @@ def _counts(observed: float | None, background: float, signal: float) -> Sequenc
 
 def _channels(result: InspectResult) -> Table:
     sums = [
-        (c.observed and sum(c.observed), sum(c.background), sum(c.signal))
+        (sum(c.observed) if c.observed else None, sum(c.background), sum(c.signal))
         for c in result.channels.values()
     ]
     rows: list[list[Cell]] = [

@@ -22,10 +22,10 @@ def yield_sightings(part: Composition, observed: Floats) -> Iterator[Sighting]:
             if value < 0:
                 place = f"{channel.name}, bin {index}"
                 yield Sighting(Concern.NEGATIVE_YIELD, sample.name, place, value, -value)
-    for index in np.flatnonzero(background <= 0):
+    for index in np.flatnonzero(background <= 0).tolist():
         size = float(background[index])
         yield Sighting(Concern.NO_BACKGROUND, channel.name, f"bin {index}", size, -size)
-    for index in np.flatnonzero(observed % 1 > 0):
+    for index in np.flatnonzero(observed % 1 > 0).tolist():
         yield Sighting(
             Concern.FRACTIONAL_DATA, channel.name, f"bin {index}", float(observed[index])
         )
