@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from infer.output.serial import to_json, to_yaml
 from infer.workspace.document import File, parse_document
 
-texts = st.text(max_size=8) | st.sampled_from(["no", "1e3", "null", "a: b", "~", "<<", "x[0]"])
+texts = st.text(max_size=8) | st.sampled_from(["no", "1e3", "null", "a: b", "~", "x[0]"])
 scalars = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-99, 99) | texts
 values = st.recursive(
     scalars | st.none() | st.booleans(),

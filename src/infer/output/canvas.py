@@ -63,3 +63,19 @@ def draw_band(axes: Axes, x: ArrayLike, band: Sequence[ArrayLike] | ArrayLike) -
     axes.plot(x, median, label="Expected", **EXPECTED)
     axes.fill_between(x, low1, high1, color=ONE_SIGMA, lw=0, zorder=0.6, label="68% expected")
     axes.fill_between(x, low2, high2, color=TWO_SIGMA, lw=0, zorder=0.5, label="95% expected")
+
+
+def label_rows(axes: Axes, names: Sequence[str], notes: Sequence[str]) -> None:
+    """Name the rows at y = 0, 1, ... from the top down, with a note to the right of each."""
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params(axis="y", which="both", left=False, right=False)
+    for row, note in enumerate(notes):
+        axes.annotate(
+            note,
+            (1, row),
+            (8, 0),
+            xycoords=axes.get_yaxis_transform(),
+            textcoords="offset points",
+            va="center",
+        )

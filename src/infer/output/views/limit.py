@@ -1,0 +1,16 @@
+"""An upper limit and its expected band."""
+
+from infer.output.table import Table
+from infer.stats.limit import LimitResult
+
+RESULT = LimitResult
+METHOD_NAMES = {"cls": "CLs", "clsb": "CLs+b", "bayes": "Bayesian"}
+BAND_COLUMNS = ("−2σ", "−1σ", "Expected", "+1σ", "+2σ")
+
+
+def tables(result: LimitResult) -> list[Table]:
+    title = f"Upper limit at {100 * result.cl:g}% CL ({METHOD_NAMES[result.method]})"
+    observed = "blind" if result.blind else result.observed
+    row = (result.poi, observed, *result.expected)
+    note = "A dash means that no limit exists." if None in row else ""
+    return [Table(title, ("POI", "Observed", *BAND_COLUMNS), [row], note)]

@@ -1,0 +1,115 @@
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from infer.cli.command import ResultCommand
+from infer.errors import FitError
+from infer.model.likelihood import Likelihood
+
+# Dies as a kill would: with the third file to be saved half written.
+KILLED_WHILE_WRITING = """
+import os, pathlib, signal, sys
+from infer.cli.main import main
+write = pathlib.Path.write_bytes
+def die(path, content):
+    if "counting.limit.csv" in path.name:
+        write(path, content[:10])
+        os.kill(os.getpid(), signal.SIGKILL)
+    return write(path, content)
+pathlib.Path.write_bytes = die
+main()
+"""
+
+
+def statuses(outcome):
+    return {name: task["status"] for name, task in outcome.json["tasks"].items()}
+
+
+def repeated(cli, config):
+    return {name for name, s in statuses(cli("run", config, "--json")).items() if s == "done"}
+
+
+def files(config):
+    folder = config.parent / "results"
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_a_second_run_does_no_fits(project, cli, monkeypatch):
+    config = project()
+    first = cli("run", config, "--json")
+    assert list(statuses(first).values()) == ["done"] * 4
+    monkeypatch.setattr(Likelihood, "__init__", lambda *_, **__: pytest.fail("built a model"))
+    second = cli("run", config, "--json")
+    assert list(statuses(second).values()) == ["unchanged"] * 4
+    before, after = (run.json["tasks"]["search.limit"]["headline"] for run in (first, second))
+    assert before == after
+    assert set(after) == {"observed", "expected"}
+
+
+def test_only_what_changed_is_repeated(project, cli, edit, monkeypatch):
+    config = project()
+    assert len(repeated(cli, config)) == 4
+    edit(config.parent / "counting.yaml", "[14]", "[15]")
+    assert repeated(cli, config) == {"counting.fit", "counting.limit"}
+    (config.parent / "results" / "search.limit.csv").write_text("edited")
+    (config.parent / "results" / "counting.fit.json").unlink()
+    assert repeated(cli, config) == {"search.limit", "counting.fit"}
+    edit(config, '"command": "limit"', '"command": "limit", "options": {"cl": 0.9}')
+    assert repeated(cli, config) == {"counting.limit", "search.limit"}
+    monkeypatch.setattr("infer.__version__", "99")
+    assert len(repeated(cli, config)) == 4
+    assert set(statuses(cli("run", config, "--force", "--json")).values()) == {"done"}
+
+
+def test_a_changed_patch_repeats_its_task(project, cli, edit):
+    config = project({"command": "fit", "workspaces": "counting.yaml", "options": {"patch": "p"}})
+    patch = config.parent / "p"
+    patch.write_text('[{"op": "replace", "path": "/observations/0/data", "value": [20]}]')
+    assert repeated(cli, config) == {"counting.fit"}
+    assert repeated(cli, config) == set()
+    edit(patch, "20", "21")
+    assert repeated(cli, config) == {"counting.fit"}
+
+
+def test_a_killed_run_resumes_to_the_same_files(project, cli):
+    config = project()
+    cli("run", config)
+    whole = files(config)
+    shutil.rmtree(config.parent / "results")
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, "run", config])
+    assert killed.returncode == -signal.SIGKILL
+    visible = {name: data for name, data in files(config).items() if not name.endswith(".part")}
+    assert visible.items() < whole.items()
+    assert repeated(cli, config) == {"counting.limit", "search.limit"}
+    assert files(config) == whole
+
+
+def test_processes_and_a_cluster_write_the_same_files(project, cli, dask_cluster):
+    config = project()
+    cli("run", config)
+    alone = files(config)
+    for option in (["--jobs", 2], ["--scheduler", dask_cluster.address]):
+        shutil.rmtree(config.parent / "results")
+        assert cli("run", config, *option).status == 0
+        assert files(config) == alone
+
+
+def test_a_failed_task_stops_no_other_and_is_tried_again(project, cli, monkeypatch):
+    config = project()
+    compute = ResultCommand.compute
+
+    def failing(command, context, values):
+        if (command.name, values.get("source")) == ("fit", "counting.yaml"):
+            raise FitError("No minimum.")
+        return compute(command, context, values)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(ResultCommand, "compute", failing)
+        outcome = cli("run", config)
+    assert outcome.status == 1
+    assert "3 done, 1 failed" in outcome.stdout
+    assert "counting.fit failed: No minimum." in outcome.stderr
+    assert repeated(cli, config) == {"counting.fit"}
