@@ -49,7 +49,7 @@ def test_a_limit_as_json_imports_no_other_command_and_nothing_to_draw(workspaces
     assert [name for name in loaded if "infer.cli.commands." in name] == [
         "infer.cli.commands.limit"
     ]
-    assert {"matplotlib", "pyhf", "rich", "ruamel"}.isdisjoint(loaded)
+    assert {"matplotlib", "pyhf", "rich", "yaml"}.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize(("given", "threads"), [({}, "1"), ({"OMP_NUM_THREADS": "2"}, "None")])
