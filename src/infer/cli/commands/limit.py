@@ -9,13 +9,17 @@ from infer.stats.limit import LimitResult, limit
 
 
 @result_command()
-@click.option("--cls", is_flag=True, expose_value=False, help="Use CLs, which is the default.")
+@click.option("--cls", "use_cls", is_flag=True, help="Use CLs, which is the default.")
+@click.option("--clsb", "use_clsb", is_flag=True, help="Use CLs+b, the plain frequentist limit.")
 @cl_option(0.95)
 @model_options
-def command(model: Model, cl: float) -> LimitResult:
+def command(model: Model, use_cls: bool, use_clsb: bool, cl: float) -> LimitResult:
     """Find the observed upper limit on the parameter of interest, and the expected band.
 
     No range or starting value is needed. The band comes from the Asimov data of the
     background-only fit.
     """
-    return limit(model, cl=cl)
+    chosen = [name for name, given in {"cls": use_cls, "clsb": use_clsb}.items() if given]
+    if len(chosen) > 1:
+        raise click.UsageError(f"Choose one of --{' and --'.join(chosen)}.")
+    return limit(model, cl=cl, method=chosen[0] if chosen else "cls")

@@ -12,6 +12,7 @@ from infer.output.canvas import (
     OBSERVED,
     ONE_SIGMA,
     TWO_SIGMA,
+    colour,
     draw_band,
     label,
     label_rows,
@@ -22,6 +23,7 @@ from infer.output.table import significant
 from infer.output.views.limit import METHOD_NAMES
 from infer.stats.limit import LimitResult
 
+PREDICTED = {**OBSERVED, "color": colour(0)}
 SYMBOLS = {"cls": r"$\mathrm{CL_s}$", "clsb": r"$\mathrm{CL_{s+b}}$"}
 
 
@@ -30,17 +32,23 @@ def _written(limit: float | None) -> str:
 
 
 def figures(result: LimitResult) -> dict[str, Figure]:
+    if result.curve is None:
+        return overlay({result.poi: result})
     figure, axes = new_axes()
     curve, level, poi = result.curve, 1 - result.cl, literal(result.poi)
     if curve.observed is not None:
         axes.plot(curve.values, curve.observed, label="Observed", **OBSERVED)
+    if curve.predicted is not None:
+        axes.plot(curve.values, curve.predicted, label="Predicted", **PREDICTED)
     draw_band(axes, curve.values, np.transpose(curve.expected))
     axes.axhline(level, color=LEVEL, linewidth=1.2)
     limits = {} if result.blind else {"observed": result.observed}
+    if curve.predicted is not None:
+        limits["predicted"] = result.predicted
     limits["expected"] = result.expected[2]
     for name, limit in limits.items():
         if limit is not None:
-            axes.vlines(limit, 0, level, LEVEL, "-" if name == "observed" else "--", linewidth=1.2)
+            axes.vlines(limit, 0, level, LEVEL, "--" if name == "expected" else "-", linewidth=1.2)
     # A logarithmic axis spreads out the crossing at any level. The room above 1 is the legend's.
     bottom = level / 10
     axes.set(yscale="log", ylim=(bottom, bottom**-0.27), xlim=(curve.values[0], curve.values[-1]))

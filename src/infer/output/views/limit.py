@@ -1,6 +1,6 @@
 """An upper limit and its expected band."""
 
-from infer.output.table import Table
+from infer.output.table import Cell, Table
 from infer.stats.limit import LimitResult
 
 RESULT = LimitResult
@@ -10,7 +10,9 @@ BAND_COLUMNS = ("−2σ", "−1σ", "Expected", "+1σ", "+2σ")
 
 def tables(result: LimitResult) -> list[Table]:
     title = f"Upper limit at {100 * result.cl:g}% CL ({METHOD_NAMES[result.method]})"
-    observed = "blind" if result.blind else result.observed
-    row = (result.poi, observed, *result.expected)
+    on_data: dict[str, Cell] = {"Observed": "blind" if result.blind else result.observed}
+    if result.blind and result.predicted != result.expected[2]:
+        on_data["Predicted"] = result.predicted
+    row = (result.poi, *on_data.values(), *result.expected)
     note = "A dash means that no limit exists." if None in row else ""
-    return [Table(title, ("POI", "Observed", *BAND_COLUMNS), [row], note)]
+    return [Table(title, ("POI", *on_data, *BAND_COLUMNS), [row], note)]
