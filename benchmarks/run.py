@@ -111,6 +111,8 @@ def main() -> int:
     )
     text, record, own_runs = (run_survey if options.survey else run_comparison)(options)
     print(setting, text, sep="\n\n")
+    if "†" in text:
+        print(f"\n{tables.DISTURBED}")
     output = options.output or CACHE / ("survey.json" if options.survey else "comparison.json")
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text(json.dumps({"format_version": 1, "setting": setting} | record, indent=1))

@@ -3,6 +3,11 @@
 from comparison import LOADED_TARGET, OURS, OURS_LOADED, Row
 from timing import Run
 
+DISTURBED = (
+    "† The wall time is well above the CPU time, so the machine was probably busy. "
+    "Repeat the run before quoting it."
+)
+
 
 def markdown(header: list[str], rows: list[list[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
@@ -24,6 +29,8 @@ def cell(run: Run | None, seconds: float | None) -> str:
     if run.status in ("failed", "skipped") or seconds is None:
         return run.status
     measured = f"{duration(seconds)}, {run.megabytes:.0f} MB"
+    if run.disturbed:
+        measured += " †"
     return measured if run.status == "ok" else f"{run.status} ({measured})"
 
 

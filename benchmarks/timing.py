@@ -39,6 +39,11 @@ class Run:
     loaded_seconds: float | None = None
     answer: Any = field(default=None, repr=False)
 
+    @property
+    def disturbed(self) -> bool:
+        """Whether the run spent much of its time waiting for a processor."""
+        return (self.seconds or 0) > 1.2 * (self.cpu_seconds or 0) + 0.05
+
     def record(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "answer"}
 

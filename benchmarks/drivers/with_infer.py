@@ -11,6 +11,7 @@ import time
 import msgspec
 
 import infer
+from infer.stats.load import load
 
 
 def main(expression: str, workspace: str, repeats: str, short_seconds: str) -> None:
@@ -20,7 +21,7 @@ def main(expression: str, workspace: str, repeats: str, short_seconds: str) -> N
         names = {"infer": infer, "workspace": workspace}
         if "model" in code.co_names:
             # Loaded anew each time, so that no fit is remembered from the repeat before.
-            names["model"] = infer.load(workspace)
+            names["model"] = load(workspace)
         start = time.perf_counter()
         result = eval(code, names)
         best = min(best, time.perf_counter() - start)
