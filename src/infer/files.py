@@ -19,6 +19,7 @@ def safe_name(text: str) -> str:
 def check_writable(path: Path) -> None:
     """Refuse a place that cannot take a file, without creating anything."""
     try:
+        os.fsencode(path)
         target = path.resolve()
         if target.exists() and not target.is_file():
             kind = "a folder" if target.is_dir() else "not a regular file"

@@ -1,6 +1,8 @@
 import csv
 import io
 import re
+import shutil
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -112,3 +114,15 @@ def test_a_long_table_is_cut_on_the_terminal_but_keeps_its_total(capsys):
     shown = capsys.readouterr().out
     assert re.findall(r"row\d", shown) == ["row0", "row1", "row9"]
     assert "7 more rows" in shown
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(tmp_path):
+    names = [*AWKWARD, "[0]", "a--b `c` ^~", "−2σ ± Δχ² × 10³ ≤ √λ", "q̃ t̄ μ̂ fb⁻¹", "é\n", "中文 →"]
+    rows = [(name, Measured(1e-9, (-1e-10, 2e-10)), Number(0.5, ".0%", "< ")) for name in names]
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    body = to_latex(Table("Title\n}", ("Name", "μ", "%"), rows))
+    (tmp_path / "table.tex").write_text(f"{start}\n{body}\\end{{document}}", encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "table.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1000:]

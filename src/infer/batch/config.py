@@ -43,7 +43,7 @@ class Entry(Section, frozen=True, kw_only=True):
 
 
 class Config(Section, frozen=True, kw_only=True):
-    version: Literal[1]
+    version: Literal[1, "1"]
     output: str = "results"
     workspaces: list[str] | str = []
     options: dict[str, Any] = {}

@@ -1,6 +1,7 @@
 """A command that returns a result: its output options, and what becomes of the result."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -110,20 +111,14 @@ class ResultCommand(click.Command):
     def invoke(self, ctx: click.Context) -> None:
         values, destination = self.prepare(ctx)
         result = self.compute(ctx, values)
-        # Files come first, since a pager may close the pipe; the result shows even if one fails.
-        try:
+        # Files, then tables, then warnings; a full disk or a closed pipe stops none of the others.
+        with ExitStack() as afterwards:
+            for warning in reversed(result.warnings):
+                afterwards.callback(report, "Warning", warning)
+            afterwards.callback(destination.show, result)
             destination.write(result)
-        finally:
-            destination.show(result)
-            for warning in result.warnings:
-                report("Warning", warning)
-        if status := exit_status(result):
-            ctx.exit(status)
-
-
-def exit_status(result: Result) -> int:
-    """A result that reports a failure, such as a check's, has the property `exit_status`."""
-    return getattr(result, "exit_status", 0)
+        # A result that reports a failure, such as a check's, has this property.
+        ctx.exit(getattr(result, "exit_status", 0))
 
 
 def result_command(

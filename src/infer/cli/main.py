@@ -1,8 +1,10 @@
 """The entry point: start quickly, run one command, and turn every ending into an exit status."""
 
 import gc
+import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -54,15 +56,21 @@ def main() -> NoReturn:
         os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
     # Imports and workspaces make many objects and no garbage.
     gc.set_threshold(200_000, 10, 10)
+    # A library's warning, such as a font's missing letter, without the source line.
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         status = INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:
+        status = PIPE_CLOSED if isinstance(error, BrokenPipeError) else 1
+        if status != PIPE_CLOSED:
+            print(f"Error: {error}", file=sys.stderr)
         # Python flushes standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = PIPE_CLOSED
     gc.freeze()
     sys.exit(status)

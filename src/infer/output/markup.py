@@ -25,8 +25,6 @@ LATEX_SPECIALS = {
     ABSENT: r"\textendash{}",
     "\N{MINUS SIGN}": "$-$",
     "\N{MULTIPLICATION SIGN}": r"$\times$",
-    "\N{SUPERSCRIPT MINUS}": "$^{-}$",
-    "\N{SUBSCRIPT ZERO}": "$_{0}$",
     "\N{COMBINING TILDE}": r"\textasciitilde{}",
     "\N{COMBINING CIRCUMFLEX ACCENT}": r"\textasciicircum{}",
     "\N{COMBINING MACRON}": r"\textasciimacron{}",
@@ -34,6 +32,8 @@ LATEX_SPECIALS = {
     "≥": r"$\geq$",
     "≤": r"$\leq$",
     "≈": r"$\approx$",
+    "→": r"$\to$",
+    "\N{EM DASH}": r"\textemdash{}",
     "√": r"$\surd$",
     "∞": r"$\infty$",
 }
@@ -102,10 +102,20 @@ def to_markdown(table: Table) -> str:
 def _latex_character(char: str) -> str:
     if char in LATEX_SPECIALS:
         return LATEX_SPECIALS[char]
-    if not char.isascii() and (greek := LATEX_GREEK.fullmatch(unicodedata.name(char, ""))):
+    if char.isascii():
+        return char
+    if greek := LATEX_GREEK.fullmatch(unicodedata.name(char, "")):
         name = greek[1].replace("LAMDA", "LAMBDA")
         return f"$\\{name.lower() if char.islower() else name.title()}$"
-    return char
+    form, _, code = unicodedata.decomposition(char).partition(" ")
+    if form in ("<super>", "<sub>") and " " not in code:
+        return f"\\text{form[1:-1]}script{{{_latex_character(chr(int(code, 16)))}}}"
+    # pdfLaTeX stops at a character that it has no glyph for, so it gets the code instead.
+    # XeLaTeX and LuaLaTeX, which define \Uchar, get the character.
+    if (char.isalpha() and char <= "\xff" and char not in "ÐðÞþ") or char in "±°·":
+        return char
+    fallback = f"U+{ord(char):04X}"
+    return rf"\ifdefined\Uchar {char}\else {fallback}\fi{{}}"
 
 
 def latex_text(text: str) -> str:

@@ -25,6 +25,8 @@ def print_tables(tables: Iterable[Table]) -> None:
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = UNLIMITED_WIDTH
+    # Captured, since rich would turn a closed pipe into the exit status of a failed fit.
+    console.begin_capture()
     for number, table in enumerate(tables):
         grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False)
         for index, name in enumerate(table.columns):
@@ -46,6 +48,7 @@ def print_tables(tables: Iterable[Table]) -> None:
             console.print(Text(f"{hidden} more rows: -o FILE saves them all.", style="dim"))
         if table.note:
             console.print(Text(one_line(table.note)))
+    print("\n".join(line.rstrip() for line in console.end_capture().splitlines()), flush=True)
 
 
 class ProgressBars:
