@@ -1,5 +1,6 @@
 """The one entry to the minimisers: batches of fits that recover by themselves."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,16 +13,13 @@ from infer.minimize.factor import Factor
 from infer.minimize.guided import Guide, guided
 from infer.minimize.minuit import migrad
 from infer.minimize.newton import newton
+from infer.minimize.recovery import recover_fit
 from infer.model.arrays import Floats, Indices, Mask
 from infer.model.hessian import Hessian
 from infer.model.likelihood import WALL_DEPTH
 from infer.model.model import Model
 
-# MINUIT keeps dense matrices and diagonalises them, which takes minutes beyond this size.
-LARGEST_FOR_MINUIT = 600
-
 _SOFT = np.full((1, 1), FIRST_SOFTNESS)
-_RESTARTS = 6
 
 
 @dataclass(frozen=True)
@@ -139,22 +137,38 @@ class Fitter:
         checks its curvature, unless a `tolerance` on the deviance says that the guide's own
         convergence will do. A fit that fails is retried from other starts and with MINUIT.
         """
-        arrays = np.atleast_2d(start, data, *(box or self.box))
-        batch = max(map(len, arrays))
-        if not min(map(len, arrays)):
-            return Fits(arrays[0][:0], np.empty(0), arrays[0][:0])
-        arrays = tuple(np.broadcast_to(a, (batch, a.shape[1])) for a in arrays)
+
+        def minimize(fits: Descent) -> Floats:
+            self._descend(fits, guide, tolerance)
+            if recover and self.minimizer == "newton":
+                for index in np.flatnonzero(fits.status != Status.CONVERGED):
+                    recover_fit(self.likelihood, self.scales, fits, int(index))
+            return np.asarray(fits.value + np.array([np.nan, 0.0, np.inf])[fits.status])
+
+        return self._in_chunks(minimize, data, start, box or self.box)
+
+    def explore(self, data: Floats, start: Floats, box: Box, guide: Guide) -> Fits:
+        """How low each start gets in a few cheap steps. These are not converged fits."""
+
+        def descend(fits: Descent) -> Floats:
+            guided(self.likelihood, self.scales, guide, fits, 1e-4)
+            return fits.value
+
+        return self._in_chunks(descend, data, start, box)
+
+    def _in_chunks(
+        self, method: Callable[[Descent], Floats], data: Floats, start: Floats, box: Box
+    ) -> Fits:
+        arrays = np.atleast_2d(start, data, *box)
+        (batch,) = np.broadcast_shapes(*(array.shape[:1] for array in arrays))
+        arrays = tuple(np.broadcast_to(array, (batch, array.shape[1])) for array in arrays)
         found = Fits(np.empty(arrays[0].shape), np.empty(batch), np.empty(arrays[0].shape))
         size = min(4 * self.likelihood.batch_size(1), 4096)
         for first in range(0, batch, size):
             chunk = slice(first, first + size)
-            fits = Descent.begin(self.likelihood, *(a[chunk].T.copy() for a in arrays))
-            self._descend(fits, guide, tolerance)
-            if recover and self.minimizer == "newton":
-                for index in np.flatnonzero(fits.status != Status.CONVERGED):
-                    self._recover(fits, index)
-            outcome = np.array([np.nan, 0.0, np.inf])[fits.status]
-            found.put(chunk, Fits(fits.x.T, fits.value + outcome, fits.gradient.T))
+            fits = Descent.begin(self.likelihood, *(array[chunk].T.copy() for array in arrays))
+            deviance = method(fits)
+            found.put(chunk, Fits(fits.x.T, deviance, fits.gradient.T))
         return found
 
     def _descend(self, fits: Descent, guide: Guide | None, tolerance: float | None) -> None:
@@ -166,23 +180,6 @@ class Fitter:
             if tolerance is None:
                 fits.status[:] = Status.UNFINISHED
         newton(self.likelihood, self.scales, fits)
-
-    def _recover(self, fits: Descent, index: int) -> None:
-        """Start again from the nominal values and around them, and then try MINUIT."""
-        table = self.model.parameters
-        copies = fits.take(np.full(_RESTARTS, index))
-        noise = np.random.default_rng(0).standard_normal(copies.x.shape)
-        noise *= np.linspace(0, 0.5, _RESTARTS) * self.scales.unit
-        starts = table.nominal[:, None] + noise
-        again = Descent.begin(self.likelihood, starts, copies.data, copies.lower, copies.upper)
-        newton(self.likelihood, self.scales, again)
-        if not again.status.any() and len(table) <= LARGEST_FOR_MINUIT:
-            again = again.take(np.argsort(again.value)[:1])
-            migrad(self.likelihood, self.scales, again)
-        rank = np.where(again.status == Status.CONVERGED, again.value, np.inf)
-        best = np.lexsort((-again.status, rank))[:1]
-        if again.status[best] != Status.UNFINISHED:
-            fits.put(np.array([index]), again.take(best))
 
     def require(self, fits: Fits, data: Floats, box: Box | None, what: str) -> Fits:
         """Raise a FitError, naming the bins or parameters at fault, unless all have converged."""

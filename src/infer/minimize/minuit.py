@@ -13,6 +13,9 @@ from infer.model.likelihood import Evaluation, Likelihood
 if TYPE_CHECKING:
     from iminuit import Minuit
 
+# MINUIT keeps dense matrices and diagonalises them, which takes minutes beyond this size.
+LARGEST_FOR_MINUIT = 600
+
 
 class Objective:
     """One fit's deviance as MINUIT sees it: a function of the `varied` parameters alone."""

@@ -7,7 +7,7 @@ from infer.minimize.factor import Factor
 from infer.model.arrays import Floats, Mask
 from infer.model.likelihood import Likelihood
 
-_MOST_STEPS = 200
+_MOST_STEPS = 400
 _MOST_TRIALS = 25
 
 # The drop in deviance that a last step may predict. It is still taken, and squares the error.

@@ -1,54 +1,35 @@
 """The search for a lower minimum than the one that a fit has found.
 
-Second minima come from systematics that move the yields non-linearly: one-sided ones, and ones large
-enough to switch a sample off. Take the deviance as linear in the yields around the present minimum.
-That is a lower bound on what refitting the other parameters can reach, as far as they act linearly.
-So a systematic is only worth trying at values where this bound falls below the present deviance.
+Second minima come from systematics that move the yields non-linearly: one-sided ones, and ones
+large enough to switch a sample off. They are tried one at a time where `probes` sees a chance, and
+together, from scattered starts, where their product can run away.
 """
-
-from functools import cached_property
 
 import numpy as np
 
 from infer.minimize.box import Box
 from infer.minimize.fitter import Fits, Fitter
+from infer.minimize.probes import Probes, mirrored_noise
 from infer.model.arrays import Floats, Indices, Mask
 
 # A real gain in deviance, as opposed to a fit that converged a little further.
 LOWER = 1e-5
 
-_PROBES = np.array([-3.0, -2.0, -1.4, -1.0, -0.6, -0.3, 0.3, 0.6, 1.0, 1.4, 2.0, 3.0])
-_LEAST_BEND = 0.05
-_MOST_SUSPECTS = 24
-_MOST_TRIALS = 8
 _MOST_ROUNDS = 8
-_MARGIN = 0.2
+_SCATTERED_STARTS = 12
+_SCATTER = 0.7
 
 
 class Search:
     def __init__(self, fitter: Fitter) -> None:
         self.fitter = fitter
+        self._probes = Probes(fitter)
+        self._rugged = False
+        """Whether two minima of about the same depth have been seen."""
 
-    @cached_property
+    @property
     def suspects(self) -> Indices:
-        """The systematics whose effect is furthest from linear, in units of the Poisson errors."""
-        fitter = self.fitter
-        table, poi = fitter.model.parameters, fitter.model.poi_index
-        candidates = np.flatnonzero(fitter.interpolated & ~table.fixed)
-        if fitter.minimizer == "minuit" or not candidates.size:
-            return candidates[:0]
-        x = table.nominal.copy()
-        if poi is not None and not table.fixed[poi] and not table.constrained[poi]:
-            x[poi] = 10 * fitter.scales.unit[poi, 0]
-        shifts = np.equal.outer(candidates, np.arange(len(x)))
-        yields = fitter.likelihood.yields
-        centre = yields(x)
-        bend = (yields(x + shifts) + yields(x - shifts) - 2 * centre) / np.sqrt(
-            np.abs(centre) + 0.1
-        )
-        size = np.linalg.norm(bend, axis=1)
-        worst = np.argsort(-size, kind="stable")[:_MOST_SUSPECTS]
-        return candidates[worst[size[worst] > _LEAST_BEND]]
+        return self._probes.suspects
 
     def best_fit(self, data: Floats, start: Floats | None = None, box: Box | None = None) -> Fits:
         """Fit, by default from the workspace's values, and search on from there."""
@@ -64,54 +45,68 @@ class Search:
         improved = np.zeros(len(fits), dtype=bool)
         # Nothing lies below zero.
         active = np.flatnonzero(fits.converged & (fits.deviance > LOWER))
+        if self.fitter.minimizer == "minuit" or not active.size:
+            return improved
+        if self._probes.explosive:
+            # Rivals gain as the tension grows, so the worst fit to each data set shows if any exist.
+            worst = {data[i].tobytes(): i for i in active[np.argsort(fits.deviance[active])]}
+            scouts = np.array(sorted(worst.values()))
+            improved[self._from_scattered_starts(fits, data, box, scouts)] = True
+            if self._rugged:
+                others = np.setdiff1d(active, scouts, assume_unique=True)
+                improved[self._from_scattered_starts(fits, data, box, others)] = True
         for _ in range(_MOST_ROUNDS if self.suspects.size else 0):
-            proposals = [self._proposals(fits.take([i]), data[i], box.take(i)) for i in active]
-            owner = np.repeat(active, [len(values) for _, values in proposals])
+            proposed = [self._probes.propose(fits.take([i]), data[i], box.take(i)) for i in active]
+            owner = np.repeat(active, [len(values) for _, values in proposed])
             if not owner.size:
                 break
-            parameters, values = map(np.concatenate, zip(*proposals, strict=True))
-            found = self._try(data[owner], fits.x[owner], box.take(owner), parameters, values)
-            active = np.unique(owner[found.deviance < fits.deviance[owner] - LOWER])
-            for index in active:
-                fits.put([index], found.take(owner == index).lowest())
+            # The others adapt while the parameter is held, or it would roll straight back.
+            held = box.take(owner).holding(*map(np.concatenate, zip(*proposed, strict=True)))
+            guide = self.fitter.guide(fits.x[active[0]])
+            starts = self.fitter.explore(data[owner], fits.x[owner], held, guide).x
+            active = self._descend(fits, data, box, owner, starts)
             improved[active] = True
+            if not active.size:
+                break
         return improved
 
-    def _try(
-        self, data: Floats, start: Floats, box: Box, parameters: Indices, values: Floats
-    ) -> Fits:
-        """Hold each parameter at its new value while the others adapt, and then let it go."""
-        fit = self.fitter.fit
-        held = fit(data, start, box.holding(parameters, values), recover=False)
-        return fit(data, held.x, box, recover=False)
+    def _from_scattered_starts(self, fits: Fits, data: Floats, box: Box, which: Indices) -> Indices:
+        if not which.size:
+            return which
+        owner = np.repeat(which, _SCATTERED_STARTS)
+        scatter = _SCATTER * mirrored_noise(_SCATTERED_STARTS, self.fitter.interpolated)
+        starts = fits.x[owner] + np.tile(scatter, (len(which), 1))
+        return self._descend(fits, data, box, owner, starts)
 
-    def _proposals(self, fit: Fits, data: Floats, box: Box) -> tuple[Indices, Floats]:
-        """Parameters, and values for them, that may lead to a lower minimum."""
-        likelihood, suspects, x = self.fitter.likelihood, self.suspects, fit.x[0]
-        table = likelihood.parameters
-        values = _PROBES.clip(box.lower[suspects, None], box.upper[suspects, None])
-        points = np.tile(x, (values.size + 1, 1))
-        points[np.arange(values.size), np.repeat(suspects, len(_PROBES))] = values.ravel()
-        yields = likelihood.yields(points)
-        slope = 2 - 2 * data[: likelihood.n_bins] / np.maximum(yields[-1], 1e-12)
-        if likelihood.ignored is not None:
-            slope[likelihood.ignored] = 0.0
-        pulls = (points[:, table.gaussian] - data[likelihood.n_poisson :]) / table.sigma[
-            table.gaussian
-        ]
-        linearised = yields @ slope + (pulls**2).sum(axis=1)
-        bound = (linearised[:-1] - linearised[-1]).reshape(values.shape)
+    def _descend(
+        self, fits: Fits, data: Floats, box: Box, owner: Indices, starts: Floats
+    ) -> Indices:
+        """Fit from starts that each belong to one of `fits`, and take over what is lower."""
+        fitter = self.fitter
+        rough = fitter.explore(data[owner], starts, box.take(owner), fitter.guide(fits.x[owner[0]]))
+        apart = np.abs(rough.x - fits.x[owner])[:, fitter.interpolated].max(axis=1) > 0.1
+        self._rugged |= bool((apart & (rough.deviance < fits.deviance[owner] + 1)).any())
+        promising = np.flatnonzero(rough.deviance < fits.deviance[owner] - LOWER)
+        owner = owner[promising]
+        found = fitter.fit(data[owner], rough.x[promising], box.take(owner), recover=False)
+        lower = found.deviance < fits.deviance[owner] - LOWER
+        lower[lower] = self._physical(found.x[lower], fits.x[owner[lower]])
+        for index in np.unique(owner[lower]):
+            fits.put([index], found.take(lower & (owner == index)).lowest())
+        return np.unique(owner[lower])
 
-        # On each side, the nearest dip of the bound: its near-parabola around the fit is no news.
-        distance = values - x[suspects, None]
-        bound[np.abs(distance) < 0.15] = np.inf
-        worthwhile = bound < _MARGIN * np.minimum(distance**2, 1.0)
-        worthwhile &= values**2 < fit.deviance[0] + 1
-        chosen = []
-        for side in (distance < 0, distance > 0):
-            scores = np.where(worthwhile & side, bound, np.inf)
-            column = scores.argmin(axis=1)
-            rows = np.flatnonzero(np.isfinite(scores.min(axis=1)))
-            chosen += [(scores[r, column[r]], suspects[r], values[r, column[r]]) for r in rows]
-        best = np.array(sorted(chosen)[:_MOST_TRIALS]).reshape(-1, 3)
-        return best[:, 1].astype(np.intp), best[:, 2]
+    def _physical(self, found: Floats, present: Floats) -> Mask:
+        """Whether each minimum does without further negative samples that the data would notice.
+
+        Far out, a template that is extrapolated below zero times a large rate factor makes a
+        negative background of any size, which cancels any signal. That is a fault of the
+        interpolation and not a fit, so the search does not jump there.
+        """
+        physical = np.ones(len(found), dtype=bool)
+        if len(found):
+            before = self.fitter.model.sample_yields(present)
+            for channel, yields in self.fitter.model.sample_yields(found).items():
+                deficit = (np.minimum(before[channel], 0) - np.minimum(yields, 0)).sum(axis=1)
+                noticeable = np.sqrt(np.abs(yields.sum(axis=1)) + 1)
+                physical &= (deficit < noticeable).all(axis=1)
+        return physical

@@ -8,7 +8,6 @@ import numpy as np
 from infer import progress
 from infer.errors import FitError
 from infer.minimize import minuit
-from infer.minimize.fitter import LARGEST_FOR_MINUIT
 from infer.model.arrays import Floats, Indices
 from infer.stats.context import Context
 from infer.stats.load import ModelSource
@@ -73,7 +72,7 @@ def fit_in(context: Context, *, minos: Sequence[str] | None = None) -> FitResult
         poi if globs is None else sorted({*poi, *(i for g in globs for i in table.matching(g))})
     )
     with_minuit = model.minimizer == "minuit" or (
-        model.minimizer is None and len(table) <= LARGEST_FOR_MINUIT
+        model.minimizer is None and len(table) <= minuit.LARGEST_FOR_MINUIT
     )
     while (shifts := _minos_errors(context, wanted, with_minuit)) is None:
         pass

@@ -16,12 +16,17 @@ _MOST_STEPS = 100
 _LAST_STEP = 3e-4
 _BRACKET = 1e-7
 
+# This many times further out than expected, a function that gains so small a share of what it lacks
+# for each factor of e in distance has levelled out.
+_OUTER = 300
+_LEVEL = 1e-2
+
 
 def rising_roots(function: Function, guess: Floats, furthest: Floats | float) -> Floats:
     """Where each of several functions, all negative at a distance of zero, first reaches zero.
 
-    Newton's method, kept inside a bracket. NaN where a function is still negative at `furthest`.
-    A value may be +inf, for a distance at which the model is impossible.
+    Newton's method, kept inside a bracket. NaN where a function is still negative at `furthest`, or
+    levels out below zero. A value may be +inf, for a distance at which the model is impossible.
     """
     furthest = np.broadcast_to(furthest, guess.shape)
     x = np.minimum(guess, furthest)
@@ -49,5 +54,6 @@ def rising_roots(function: Function, guess: Floats, furthest: Floats | float) ->
         roots[active[found]] = following[found]
         last_move[active] = np.abs(following - here)
         x[active] = following
-        active = active[~found & (low < furthest[active])]
+        level = ~bracketed & (here > _OUTER * guess[active]) & (slope * here < -_LEVEL * value)
+        active = active[~found & ~level & (low < furthest[active])]
     raise FitError("The search along the profile likelihood did not converge.")

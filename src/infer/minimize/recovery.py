@@ -1,0 +1,63 @@
+"""Second attempts at a fit that Newton's method left unfinished."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from infer.minimize.descent import Descent, Scales, Status
+from infer.minimize.minuit import LARGEST_FOR_MINUIT, migrad
+from infer.minimize.newton import newton
+from infer.model.likelihood import Likelihood
+
+_RESTARTS = 6
+
+# In units of the constraint's. At this curvature, a parameter's last digits move the deviance.
+_ROUNDING_CURVATURE = 1e18
+
+
+def recover_fit(likelihood: Likelihood, scales: Scales, fits: Descent, index: int) -> None:
+    """Replace one fit by a converged one, if any is found that is as low as the point it reached."""
+    place = np.array([index])
+    failed = fits.take(place)
+    reached = np.nan_to_num(failed.value[0], nan=np.inf)
+    if (
+        failed.status[0] == Status.IMPOSSIBLE
+        or failed.too_soft(failed.evaluate(likelihood, 0)).any()
+    ):
+        reached = np.inf
+    for attempt in _attempts(likelihood, scales, failed):
+        values = np.where(attempt.status == Status.CONVERGED, attempt.value, np.inf)
+        if values.min() < reached + 1e-3:
+            fits.put(place, attempt.take(values.argmin(keepdims=True)))
+            return
+        if reached == np.inf and (attempt.status == Status.IMPOSSIBLE).any():
+            fits.put(place, attempt.take(attempt.status.argmax(keepdims=True)))
+            return
+
+
+def _attempts(likelihood: Likelihood, scales: Scales, failed: Descent) -> Iterator[Descent]:
+    """From the cheapest to the dearest."""
+    # Where one factor is tuned to cancel a huge product of others, the valley can become narrower
+    # than the spacing of floating-point numbers. That parameter is then as good as it can be.
+    hessian = failed.evaluate(likelihood, 2).hessian
+    assert hessian is not None
+    stiffness = hessian.diagonal()[0] * scales.natural(failed.x)[:, 0] ** 2
+    stiffness[failed.lower[:, 0] == failed.upper[:, 0]] = 0.0
+    if failed.status[0] == Status.UNFINISHED and stiffness.max() > _ROUNDING_CURVATURE:
+        pinned = failed.take(np.array([0]))
+        which = stiffness > _ROUNDING_CURVATURE
+        pinned.lower[which] = pinned.upper[which] = pinned.x[which]
+        newton(likelihood, scales, pinned)
+        yield pinned
+
+    copies = failed.take(np.zeros(_RESTARTS, dtype=np.intp))
+    noise = np.random.default_rng(0).standard_normal(copies.x.shape)
+    starts = likelihood.parameters.nominal[:, None]
+    starts = starts + noise * np.linspace(0, 0.5, _RESTARTS) * scales.unit
+    restarted = Descent.begin(likelihood, starts, copies.data, copies.lower, copies.upper)
+    newton(likelihood, scales, restarted)
+    yield restarted
+
+    if len(failed.x) <= LARGEST_FOR_MINUIT and np.isfinite(failed.value[0]):
+        migrad(likelihood, scales, failed)
+        yield failed
