@@ -25,7 +25,7 @@ class Search:
         self.fitter = fitter
         self._probes = Probes(fitter)
         self._rugged = False
-        """Whether two minima of about the same depth have been seen."""
+        """Whether any fit of this model has ended in a minimum that was not the lowest."""
 
     @property
     def suspects(self) -> Indices:
@@ -84,8 +84,6 @@ class Search:
         """Fit from starts that each belong to one of `fits`, and take over what is lower."""
         fitter = self.fitter
         rough = fitter.explore(data[owner], starts, box.take(owner), fitter.guide(fits.x[owner[0]]))
-        apart = np.abs(rough.x - fits.x[owner])[:, fitter.interpolated].max(axis=1) > 0.1
-        self._rugged |= bool((apart & (rough.deviance < fits.deviance[owner] + 1)).any())
         promising = np.flatnonzero(rough.deviance < fits.deviance[owner] - LOWER)
         owner = owner[promising]
         found = fitter.fit(data[owner], rough.x[promising], box.take(owner), recover=False)
@@ -93,6 +91,7 @@ class Search:
         lower[lower] = self._physical(found.x[lower], fits.x[owner[lower]])
         for index in np.unique(owner[lower]):
             fits.put([index], found.take(lower & (owner == index)).lowest())
+        self._rugged |= bool(lower.any())
         return np.unique(owner[lower])
 
     def _physical(self, found: Floats, present: Floats) -> Mask:

@@ -94,7 +94,7 @@ def fit_in(context: Context, *, minos: Sequence[str] | None = None) -> FitResult
             errors[measured] = np.sqrt(verdict.covariance.diagonal())
             ran, edm = ("newton+minuit" if ran == "newton" else ran), verdict.edm
 
-    _note_status(context)
+    note_status(context)
     order = sorted(range(len(x)), key=lambda i: (i not in poi, bool(table.constrained[i])))
     without_effect = model.likelihood.without_effect
     return FitResult(
@@ -139,13 +139,7 @@ def _minos_errors(
 ) -> dict[int, tuple[float | None, float | None]] | None:
     """None if they turned up a lower minimum, which the context then has."""
     covariance = context.covariance
-    if context.model.poi_index is not None and covariance.undetermined[context.model.poi_index]:
-        table = context.model.parameters
-        raise FitError(
-            f"The data do not determine the POI {context.model.poi_name}: the likelihood is flat "
-            f"along {table.listed(np.flatnonzero(covariance.undetermined))}. Check that it scales "
-            "a sample with events, and hold any other of these with --fix."
-        )
+    require_determined_poi(context)
     wanted = [i for i in wanted if not covariance.fixed[i] and not covariance.undetermined[i]]
     shifts = {}
     with progress.task("MINOS", len(wanted)) as advance:
@@ -180,7 +174,19 @@ def _by_minos(profile: Profile, error: float) -> Floats:
     return ends
 
 
-def _note_status(context: Context) -> None:
+def require_determined_poi(context: Context) -> None:
+    covariance = context.covariance
+    if context.model.poi_index is not None and covariance.undetermined[context.model.poi_index]:
+        table = context.model.parameters
+        raise FitError(
+            f"The data do not determine the POI {context.model.poi_name}: the likelihood is flat "
+            f"along {table.listed(np.flatnonzero(covariance.undetermined))}. Check that it scales "
+            "a sample with events, and hold any other of these with --fix."
+        )
+
+
+def note_status(context: Context) -> None:
+    """Warn of parameters at a bound, without effect or undetermined."""
     table, covariance = context.model.parameters, context.covariance
     without_effect = context.model.likelihood.without_effect
     notes = [
