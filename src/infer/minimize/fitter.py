@@ -147,8 +147,9 @@ class Fitter:
 
         return self._in_chunks(minimize, data, start, box or self.box)
 
-    def explore(self, data: Floats, start: Floats, box: Box, guide: Guide) -> Fits:
+    def explore(self, data: Floats, start: Floats, box: Box, near: Floats | None = None) -> Fits:
         """How low each start gets in a few cheap steps. These are not converged fits."""
+        guide = self.guide(start[0] if near is None else near)
 
         def descend(fits: Descent) -> Floats:
             guided(self.likelihood, self.scales, guide, fits, 1e-4)

@@ -37,17 +37,9 @@ def recover_fit(likelihood: Likelihood, scales: Scales, fits: Descent, index: in
 
 def _attempts(likelihood: Likelihood, scales: Scales, failed: Descent) -> Iterator[Descent]:
     """From the cheapest to the dearest."""
-    # Where one factor is tuned to cancel a huge product of others, the valley can become narrower
-    # than the spacing of floating-point numbers. That parameter is then as good as it can be.
-    hessian = failed.evaluate(likelihood, 2).hessian
-    assert hessian is not None
-    stiffness = hessian.diagonal()[0] * scales.natural(failed.x)[:, 0] ** 2
-    stiffness[failed.lower[:, 0] == failed.upper[:, 0]] = 0.0
-    if failed.status[0] == Status.UNFINISHED and stiffness.max() > _ROUNDING_CURVATURE:
-        pinned = failed.take(np.array([0]))
-        which = stiffness > _ROUNDING_CURVATURE
-        pinned.lower[which] = pinned.upper[which] = pinned.x[which]
-        newton(likelihood, scales, pinned)
+    pinned = failed.take(np.array([0]))
+    _finish_stiff(likelihood, scales, pinned)
+    if pinned.status[0] == Status.CONVERGED:
         yield pinned
 
     copies = failed.take(np.zeros(_RESTARTS, dtype=np.intp))
@@ -56,8 +48,24 @@ def _attempts(likelihood: Likelihood, scales: Scales, failed: Descent) -> Iterat
     starts = starts + noise * np.linspace(0, 0.5, _RESTARTS) * scales.unit
     restarted = Descent.begin(likelihood, starts, copies.data, copies.lower, copies.upper)
     newton(likelihood, scales, restarted)
+    _finish_stiff(likelihood, scales, restarted)
     yield restarted
 
     if len(failed.x) <= LARGEST_FOR_MINUIT and np.isfinite(failed.value[0]):
         migrad(likelihood, scales, failed)
         yield failed
+
+
+def _finish_stiff(likelihood: Likelihood, scales: Scales, fits: Descent) -> None:
+    """Where one factor is tuned to cancel a huge product of others, the valley can be narrower than
+    the spacing of floating-point numbers. Hold that parameter, and minimise the rest."""
+    for index in np.flatnonzero(fits.status == Status.UNFINISHED):
+        place = np.array([index])
+        fit = fits.take(place)
+        hessian = fit.evaluate(likelihood, 2).hessian
+        assert hessian is not None
+        stiff = hessian.diagonal().T * scales.natural(fit.x) ** 2 > _ROUNDING_CURVATURE
+        if (stiff & (fit.lower < fit.upper)).any():
+            fit.lower[stiff] = fit.upper[stiff] = fit.x[stiff]
+            newton(likelihood, scales, fit)
+            fits.put(place, fit)

@@ -19,13 +19,15 @@ _MOST_ROUNDS = 8
 _SCATTERED_STARTS = 12
 _SCATTER = 0.7
 
+# A minimum this close in deviance may be the lowest at other values of the POI.
+_RIVAL = 2.0
+_MOST_RIVALS = 4
+
 
 class Search:
     def __init__(self, fitter: Fitter) -> None:
         self.fitter = fitter
         self._probes = Probes(fitter)
-        self._rugged = False
-        """Whether any fit of this model has ended in a minimum that was not the lowest."""
 
     @property
     def suspects(self) -> Indices:
@@ -48,13 +50,7 @@ class Search:
         if self.fitter.minimizer == "minuit" or not active.size:
             return improved
         if self._probes.explosive:
-            # Rivals gain as the tension grows, so the worst fit to each data set shows if any exist.
-            worst = {data[i].tobytes(): i for i in active[np.argsort(fits.deviance[active])]}
-            scouts = np.array(sorted(worst.values()))
-            improved[self._from_scattered_starts(fits, data, box, scouts)] = True
-            if self._rugged:
-                others = np.setdiff1d(active, scouts, assume_unique=True)
-                improved[self._from_scattered_starts(fits, data, box, others)] = True
+            improved[self._from_scattered_starts(fits, data, box, active)] = True
         for _ in range(_MOST_ROUNDS if self.suspects.size else 0):
             proposed = [self._probes.propose(fits.take([i]), data[i], box.take(i)) for i in active]
             owner = np.repeat(active, [len(values) for _, values in proposed])
@@ -62,37 +58,54 @@ class Search:
                 break
             # The others adapt while the parameter is held, or it would roll straight back.
             held = box.take(owner).holding(*map(np.concatenate, zip(*proposed, strict=True)))
-            guide = self.fitter.guide(fits.x[active[0]])
-            starts = self.fitter.explore(data[owner], fits.x[owner], held, guide).x
-            active = self._descend(fits, data, box, owner, starts)
+            starts = self.fitter.explore(data[owner], fits.x[owner], held).x
+            rough = self.fitter.explore(data[owner], starts, box.take(owner))
+            active = self._take_lower(fits, data, box, owner, rough)
             improved[active] = True
             if not active.size:
                 break
         return improved
 
-    def _from_scattered_starts(self, fits: Fits, data: Floats, box: Box, which: Indices) -> Indices:
-        if not which.size:
-            return which
-        owner = np.repeat(which, _SCATTERED_STARTS)
-        scatter = _SCATTER * mirrored_noise(_SCATTERED_STARTS, self.fitter.interpolated)
-        starts = fits.x[owner] + np.tile(scatter, (len(which), 1))
-        return self._descend(fits, data, box, owner, starts)
-
-    def _descend(
-        self, fits: Fits, data: Floats, box: Box, owner: Indices, starts: Floats
+    def _from_scattered_starts(
+        self, fits: Fits, data: Floats, box: Box, active: Indices
     ) -> Indices:
-        """Fit from starts that each belong to one of `fits`, and take over what is lower."""
-        fitter = self.fitter
-        rough = fitter.explore(data[owner], starts, box.take(owner), fitter.guide(fits.x[owner[0]]))
+        """Rivals gain as the tension grows, so scatter around the worst fit to each data set, and
+        start the other fits from the minima that this shows."""
+        explore, interpolated = self.fitter.explore, self.fitter.interpolated
+        worst = {data[i].tobytes(): i for i in active[np.argsort(fits.deviance[active])]}
+        scouts = np.array(sorted(worst.values()))
+        owner = np.repeat(scouts, _SCATTERED_STARTS)
+        scatter = _SCATTER * mirrored_noise(_SCATTERED_STARTS, interpolated)
+        starts = fits.x[owner] + np.tile(scatter, (len(scouts), 1))
+        rough = explore(data[owner], starts, box.take(owner), fits.x[scouts[0]])
+        improved = self._take_lower(fits, data, box, owner, rough)
+
+        pairs = []
+        for index in np.setdiff1d(active, scouts, assume_unique=True):
+            scout = worst[data[index].tobytes()]
+            close = rough.take((owner == scout) & (rough.deviance < fits.deviance[scout] + _RIVAL))
+            _, distinct = np.unique(close.deviance.round(2), return_index=True)
+            if len(distinct) > 1 or scout in improved:
+                pairs += [(index, x) for x in close.x[distinct[:_MOST_RIVALS]]]
+        if not pairs:
+            return improved
+        owner, starts = map(np.array, zip(*pairs, strict=True))
+        rough = explore(data[owner], starts, box.take(owner))
+        return np.concatenate([improved, self._take_lower(fits, data, box, owner, rough)])
+
+    def _take_lower(
+        self, fits: Fits, data: Floats, box: Box, owner: Indices, rough: Fits
+    ) -> Indices:
+        """Finish the explorations that are below their owner in `fits`, and put them in its place."""
         promising = np.flatnonzero(rough.deviance < fits.deviance[owner] - LOWER)
         owner = owner[promising]
-        found = fitter.fit(data[owner], rough.x[promising], box.take(owner), recover=False)
+        found = self.fitter.fit(data[owner], rough.x[promising], box.take(owner), recover=False)
         lower = found.deviance < fits.deviance[owner] - LOWER
         lower[lower] = self._physical(found.x[lower], fits.x[owner[lower]])
-        for index in np.unique(owner[lower]):
+        improved = sorted(set(owner[lower]))
+        for index in improved:
             fits.put([index], found.take(lower & (owner == index)).lowest())
-        self._rugged |= bool(lower.any())
-        return np.unique(owner[lower])
+        return np.array(improved, dtype=np.intp)
 
     def _physical(self, found: Floats, present: Floats) -> Mask:
         """Whether each minimum does without further negative samples that the data would notice.
