@@ -22,6 +22,7 @@ from tests.workspace.examples import changed, example, write
 
 NUMBERS = [0, -1, 0.5, 3, 1e-9, 1e9, -1e9, 1e-300, 1e49, 1e300, math.nan, math.inf]
 NAMES = ["", "mu", "lumi", "SR", "top", "mc", "mc[0]", "normsys", "shapesys", "staterror", "[/b]$"]
+WAYS = ["number"] * 5 + ["name", "other", "drop", "repeat", "graft", "misspell"]
 OTHERS = [None, True, [], {}, [[]], [1.0], "1", 10**400]
 
 
@@ -39,13 +40,11 @@ def places(value):
             yield from places(value[key])
 
 
-def damage(random):
+def damage(random, ways):
     document = with_settings()
     for _ in range(random.randint(1, 3)):
         everywhere = list(places(document))
-        way = random.choice(
-            ["number"] * 5 + ["name", "other", "drop", "repeat", "graft", "misspell"]
-        )
+        way = random.choice(ways)
         kind = {"number": float, "name": str}.get(way, object)
         parent, key = random.choice(
             [p for p in everywhere if isinstance(p[0][p[1]], kind)] or everywhere
@@ -65,7 +64,9 @@ def damage(random):
     return document
 
 
-damaged = st.integers(0, 2**32).map(lambda seed: damage(Random(seed)))
+damaged = st.integers(0, 2**32).map(lambda seed: damage(Random(seed), WAYS))
+# These pass the checks far more often, and so reach the fit.
+odd = st.integers(0, 2**32).map(lambda seed: damage(Random(seed), ["number"]))
 
 
 def numbers(value):
@@ -98,8 +99,8 @@ def test_looking_and_editing(document):
         ends_well(job)
 
 
-@settings(max_examples=100)
-@given(damaged)
+@settings(max_examples=80)
+@given(odd | damaged)
 def test_fitting(document):
     ends_well(lambda: infer.fit(document))
     ends_well(lambda: infer.limit(document))

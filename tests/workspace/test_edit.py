@@ -112,12 +112,17 @@ def test_combining_published_workspaces_gives_pyhfs_likelihood(shared):
 def test_labels_and_separate_make_independent_copies():
     alone = prune(example(), modifiers=["lumi"]).to_dict()
     assert "--label" in refusal(combine, [alone, alone])
-    both = combine([alone, alone], labels=["a", "b"], separate=["jet*", "shape"]).to_dict()
+    both = combine([alone, alone], labels=["a", "b"], separate=["*"]).to_dict()
     first = {"jet_scale": 0.7, "shape": 1.1, "fake_rate": 0.9, "mc": 1.02}
     values = {"mu": 0.5} | {f"{name}_a": value for name, value in first.items()}
     assert pyhf_log_likelihood(both, values) == pytest.approx(
         pyhf_log_likelihood(alone, {"mu": 0.5} | first) + pyhf_log_likelihood(alone, {"mu": 0.5})
     )
+
+
+def test_a_label_cannot_merge_two_modifiers():
+    second = rename(other_year(), modifiers={"shape_b": "jet_scale_1"})
+    assert "'jet_scale_1'" in refusal(combine, [example(), second], separate=["jet_scale"])
 
 
 def test_no_setting_is_lost_or_leaks_in_a_combination():

@@ -10,13 +10,12 @@ from infer.workspace import spec
 from infer.workspace.check_samples import repeated
 from infer.workspace.checks import Demands, check_workspace
 from infer.workspace.edit import (
-    Preference,
     finish,
-    merge_settings,
     modifier_types,
     read_unchecked,
     renamed,
 )
+from infer.workspace.edit_settings import Preference, merge_settings
 from infer.workspace.faults import counted, some
 from infer.workspace.read import Patched, matching
 from infer.workspace.sources import WorkspaceSource
@@ -42,6 +41,7 @@ def combine(
     Modifiers that the globs of `separate` match stay independent, in the same way. `prefer` says
     whose settings count where those of a shared parameter disagree.
     """
+    separate = [separate] if isinstance(separate, str) else separate
     if isinstance(sources, str) or len(sources) < 2:
         raise InputError("Give at least two workspaces to combine.")
     if labels and (len(labels) != len(sources) or repeated(labels)):
@@ -56,16 +56,13 @@ def combine(
             "events, give a --label for each workspace, which is appended to such names."
         )
     types = [modifier_types(part.workspace) for part in parts]
-    common = _in_several(types)
-    apart = matching(separate, common, "modifier that the workspaces share")
-    if "lumi" in apart and any(kinds.get("lumi") == "lumi" for kinds in types):
-        if "lumi" in separate:
-            raise InputError("A workspace has only one lumi. Make one of them a normsys first.")
-        apart.remove("lumi")
-    apart |= {name for name in common if any(kinds.get(name) in LOCAL_TYPES for kinds in types)}
-    apart -= _harmless_staterrors(parts, types, apart) if not clashes else set()
-
+    apart = _independent(parts, types, separate)
+    if not clashes:
+        apart -= _harmless_staterrors(parts, types, apart)
     labels = labels or [str(number + 1) for number in range(len(parts))]
+    labelled = {f"{name}_{label}" for name in apart for label in labels}
+    if taken := sorted(labelled.intersection(name for kinds in types for name in kinds)):
+        raise InputError(f"The names {some(taken)} are in use already. Choose others with --label.")
     workspaces = [
         renamed(
             part.workspace,
@@ -107,6 +104,21 @@ def combine(
 def _in_several(collections: Iterable[Iterable[str]]) -> list[str]:
     counts = Counter(name for names in collections for name in names)
     return sorted(name for name, times in counts.items() if times > 1)
+
+
+def _independent(
+    parts: list[Patched], types: list[dict[str, str]], separate: Sequence[str]
+) -> set[str]:
+    """The names that the workspaces have in common, but that are not to be one parameter."""
+    common = _in_several(types)
+    has_lumi = any(kinds.get("lumi") == "lumi" for kinds in types)
+    if has_lumi and "lumi" in separate:
+        raise InputError("A workspace has only one lumi. Make one of them a normsys first.")
+    # A glob spares these, which must be named in full.
+    spared = {m.config.poi for part in parts for m in part.workspace.measurements} | {"lumi"}
+    apart = matching(separate, common, "modifier that the workspaces share")
+    apart -= spared.difference(separate)
+    return apart | {n for n in common if any(kinds.get(n) in LOCAL_TYPES for kinds in types)}
 
 
 def _harmless_staterrors(

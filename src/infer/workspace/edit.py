@@ -3,22 +3,24 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from infer.errors import InputError
 from infer.workspace import spec
-from infer.workspace.check_settings import LISTS
 from infer.workspace.checks import Demands, History, check_workspace
+from infer.workspace.edit_settings import (
+    Names,
+    merge_settings,
+    realign_settings,
+    without_references,
+)
 from infer.workspace.faults import counted, some
 from infer.workspace.formats.extensions import versioned
 from infer.workspace.read import Background, Patched, matching
 from infer.workspace.sources import PatchSetSource, PatchSource, WorkspaceSource, workspace_input
 from infer.workspace.write import Edited
-
-Names = Mapping[str, str]
-Preference = Literal["first", "last"] | None
 
 
 def convert(
@@ -123,70 +125,13 @@ def prune(
         if not left:
             raise InputError(f"No {what} would be left in {read.name}. Keep at least one.")
     gone["modifier"] = set(known["modifier"]).difference(_names(after)["modifier"])
-    after = _realigned(_without_references(after, gone["modifier"]), before, {})
+    after = realign_settings(without_references(after, gone["modifier"]), before, {})
     notes = [
         f"Removed {counted(len(names), what)}: {some(sorted(names))}."
         for what, names in gone.items()
         if names
     ]
     return finish(after, f"{read.name}, once pruned", notes, read.warnings)
-
-
-def with_settings(measurement: spec.Measurement, settings: list[spec.Setting]) -> spec.Measurement:
-    return replace(measurement, config=replace(measurement.config, parameters=settings))
-
-
-def _without_references(workspace: spec.Workspace, names: set[str]) -> spec.Workspace:
-    """The settings of the parameter of interest stay, for the signal that a patch will add."""
-    measurements = [
-        with_settings(
-            m, [s for s in m.config.parameters if s.name not in names or s.name == m.config.poi]
-        )
-        for m in workspace.measurements
-    ]
-    groups = {
-        label: left
-        for label, members in workspace.groups.items()
-        if (left := [name for name in members if name not in names])
-    }
-    return replace(workspace, measurements=measurements, groups=groups)
-
-
-def _staterror_bins(workspace: spec.Workspace) -> dict[str, list[tuple[str, int]]]:
-    """The channel and bin behind each component of each staterror, in pyhf's order."""
-    layout: dict[str, list[tuple[str, int]]] = defaultdict(list)
-    for channel in sorted(workspace.channels, key=lambda channel: channel.name):
-        modifiers = (modifier for sample in channel.samples for modifier in sample.modifiers)
-        for name in {m.name for m in modifiers if isinstance(m, spec.StatError)}:
-            layout[name] += [(channel.name, index) for index in range(channel.n_bins)]
-    return layout
-
-
-def _realigned(after: spec.Workspace, before: spec.Workspace, channels: Names) -> spec.Workspace:
-    """A staterror's settings follow their bins, when its channels were renamed or removed."""
-    old_layout, orders = _staterror_bins(before), {}
-    for name, new in _staterror_bins(after).items():
-        old = {(channels.get(c, c), b): index for index, (c, b) in enumerate(old_layout[name])}
-        if list(old) != new and old.keys() >= set(new):
-            orders[name] = [old[place] for place in new]
-
-    def realigned(setting: spec.Setting) -> spec.Setting:
-        if (order := orders.get(setting.name)) is None:
-            return setting
-        changes: dict[str, Any] = {
-            key: [values[index] for index in order]
-            for key in LISTS
-            if len(values := getattr(setting, key) or ()) == len(old_layout[setting.name])
-        }
-        if held := set(setting.fixed_bins or ()):
-            changes["fixed_bins"] = [new for new, old in enumerate(order) if old in held]
-        return replace(setting, **changes)
-
-    measurements = [
-        with_settings(m, [realigned(setting) for setting in m.config.parameters])
-        for m in after.measurements
-    ]
-    return replace(after, measurements=measurements)
 
 
 def rename(
@@ -280,11 +225,11 @@ def renamed(workspace: spec.Workspace, new: Mapping[str, Names]) -> spec.Workspa
 
     # Channels first, while the staterrors still have the names that their settings use.
     moved = replace(workspace, channels=[named(c, channels) for c in workspace.channels])
-    moved = _realigned(moved, workspace, channels)
+    moved = realign_settings(moved, workspace, channels)
     # Leftovers must not attach themselves to whatever takes their name.
     unused = set(modifiers.values()) - modifier_types(workspace).keys() - modifiers.keys()
     stray = set(channels.values()).difference(c.name for c in workspace.channels)
-    moved = _without_references(moved, unused)
+    moved = without_references(moved, unused)
 
     def measurement(old: spec.Measurement) -> Any:
         stem, bracket, index = old.config.poi.rpartition("[")
@@ -302,28 +247,3 @@ def renamed(workspace: spec.Workspace, new: Mapping[str, Names]) -> spec.Workspa
             for label, members in moved.groups.items()
         },
     )
-
-
-def merge_settings(
-    settings: Iterable[spec.Setting], prefer: Preference = None, advice: str = ""
-) -> list[spec.Setting]:
-    """One setting for each name. Where two contradict each other, one is taken whole, or none."""
-    merged: dict[str, spec.Setting] = {}
-    conflicts = []
-    for setting in settings:
-        earlier = merged.setdefault(setting.name, setting)
-        given = {key: value for key, value in asdict(setting).items() if value is not None}
-        differing = [
-            f"{key} is {other} in one and {value} in another"
-            for key, value in given.items()
-            if (other := getattr(earlier, key)) not in (None, value)
-        ]
-        if not differing:
-            merged[setting.name] = replace(earlier, **given)
-        elif prefer == "last":
-            merged[setting.name] = setting
-        elif prefer is None:
-            conflicts.append(f"The settings of {setting.name!r} disagree: {differing[0]}.")
-    if conflicts:
-        raise InputError("\n".join([*conflicts, advice or "Make them agree first."]))
-    return list(merged.values())

@@ -7,14 +7,15 @@ from infer.errors import InputError
 SHOWN_FAULTS = 30
 
 
-def refusal(source: str, faults: Sequence[str]) -> InputError:
+def refusal(source: str, faults: Sequence[str], *, all_found: bool = True) -> InputError:
     """One error that lists the faults of an input."""
     if len(faults) == 1:
         return InputError(f"{source}: {faults[0]}")
     lines = [f"  - {fault}" for fault in faults[:SHOWN_FAULTS]]
     if len(faults) > SHOWN_FAULTS:
         lines.append(f"  and {len(faults) - SHOWN_FAULTS} more")
-    return InputError("\n".join([f"{source} has {len(faults)} faults:", *lines]))
+    number = len(faults) if all_found else f"at least {len(faults)}"
+    return InputError("\n".join([f"{source} has {number} faults:", *lines]))
 
 
 def some(items: Iterable[object], limit: int = 6) -> str:

@@ -39,7 +39,7 @@ def convert_or_explain(document: Any, kind: type[T], source: str) -> T:
     audit = _Audit()
     respelt = audit.visit(document, inspect.type_info(kind), ())
     if audit.faults:
-        raise refusal(source, audit.faults)
+        raise refusal(source, audit.faults, all_found=len(audit.faults) < MOST_FAULTS)
     try:
         return msgspec.convert(respelt, kind)
     except msgspec.ValidationError as error:

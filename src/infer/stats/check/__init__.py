@@ -67,7 +67,7 @@ def check(
     with np.errstate(all="ignore"):
         searches = [
             parameter_sightings(model, warnings),
-            low_count_sightings(parts, analysis.measurement.config.poi),
+            low_count_sightings(model),
             *map(variation_sightings, parts),
             *(
                 yield_sightings(p, model.observed[model.channel_bins[p.channel.name]])

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from infer.model.arrays import Floats
+from infer.model.model import Model
 from infer.stats.check.concerns import Concern, Sighting
 from infer.stats.composition import Composition
+from infer.stats.low_counts import effective_background, formulae_warning
 from infer.workspace import spec
-
-FEW_EVENTS = 10.0
 
 
 def yield_sightings(part: Composition, observed: Floats) -> Iterator[Sighting]:
@@ -59,11 +59,7 @@ def _per_bin_errors(part: Composition) -> Iterator[Sighting]:
             )
 
 
-def low_count_sightings(parts: list[Composition], poi: str) -> Iterator[Sighting]:
-    signal = np.concatenate([part.signal for part in parts])
-    background = np.concatenate([part.background for part in parts])
-    if (has_signal := signal > 0).any():
-        signal, background = signal[has_signal], background[has_signal].clip(min=0)
-        effective = float(signal.sum() ** 2 / (signal**2 / background).sum())
-        if effective < FEW_EVENTS:
-            yield Sighting(Concern.LOW_COUNTS, poi, "the bins with signal", effective)
+def low_count_sightings(model: Model) -> Iterator[Sighting]:
+    if formulae_warning(effective := effective_background(model)):
+        poi = model.analysis.measurement.config.poi
+        yield Sighting(Concern.LOW_COUNTS, poi, "the bins with signal", effective)
