@@ -29,7 +29,7 @@ class BinErrors:
 
     @cached_property
     def _alone(self) -> Mask:
-        """With one sample the term is x * norm * error, which is smooth as the norm changes sign."""
+        """With one sample the term is x * norm * error, and smooth as the norm changes sign."""
         return np.asarray(np.count_nonzero(self.errors, axis=2)[..., None, None] == 1)
 
     def evaluate(self, norms: Floats, local: Floats) -> BinErrorValues:

@@ -201,8 +201,8 @@ class Block:
         np.einsum("bii->bi", among_norms)[...] = own
         if values.errors is not None:
             coupling = (first * BinErrors.coupling(values.errors)).reshape(batch, n_bins, -1)
-            coupling = self._sum_by_segment(coupling).reshape(batch, -1, n_samples, n_samples)
-            among_norms += norm.swapaxes(1, 2) @ (coupling @ pieces[0]).reshape(norm.shape)
+            by_segment = self._sum_by_segment(coupling).reshape(batch, -1, n_samples, n_samples)
+            among_norms += norm.swapaxes(1, 2) @ (by_segment @ pieces[0]).reshape(norm.shape)
         shared[:, self.norm_part, self.norm_part] += among_norms
         if self.template_part.stop:
             among_templates = shared[:, self.template_part, self.template_part]

@@ -69,7 +69,7 @@ class _Group:
 
     @property
     def cost(self) -> float:
-        """Roughly the microseconds of a Hessian: numpy's overhead, array passes, matrix products."""
+        """Roughly a Hessian's microseconds: numpy's overhead, array passes, matrix products."""
         size = len(self.of_norms | self.of_templates)
         n_norms = len(self.segments) * self.n_samples
         passes = 0.004 * self.n_bins * self.n_samples * size + 0.006 * n_norms * len(self.of_norms)
@@ -214,13 +214,13 @@ def _templates(parts: list[_Part], group: _Group, parameters: list[int]) -> AnyT
             shifts[rows, carriers, 0, columns] = (up - down) / 2
             shifts[rows, carriers, 1, columns] = (up + down) / 2
 
-    start, shifts = (nominal * ~logarithmic).ravel(), shifts.reshape(nominal.size, 2, -1)
-    linear = Templates(start, shifts)
+    start, by_cell = (nominal * ~logarithmic).ravel(), shifts.reshape(nominal.size, 2, -1)
+    linear = Templates(start, by_cell)
     if any(sharpness != 1 for _, sharpness in variables):
         multiples = np.zeros((len(variables), len(parameters)))
         for position, (parameter, sharpness) in enumerate(variables):
             multiples[position, parameter] = sharpness
-        linear = SharpenedTemplates(start, shifts, multiples)
+        linear = SharpenedTemplates(start, by_cell, multiples)
     if not any(part.effects.morphings for part in parts):
         return linear
     return MorphedTemplates(
@@ -234,7 +234,7 @@ def _templates(parts: list[_Part], group: _Group, parameters: list[int]) -> AnyT
 
 
 def _local(parts: list[_Part], group: _Group) -> tuple[Indices, Mask, Floats]:
-    """Each bin's own parameters, in its first layers: what they multiply, and the errors they add."""
+    """Each bin's own parameters, in its first layers: what they multiply, and what they add."""
     counts = np.zeros(group.n_bins, dtype=np.intp)
     placed = []
     for segment, _, own, rows in parts:

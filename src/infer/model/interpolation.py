@@ -30,7 +30,7 @@ def rate_polynomial(log_hi: Floats, log_lo: Floats) -> Floats:
     ends = np.stack(
         [hi - 1, hi * log_hi, hi * log_hi**2, lo - 1, -lo * log_lo, lo * log_lo**2], axis=-1
     )
-    return ends @ _FROM_END_CONDITIONS.T
+    return np.asarray(ends @ _FROM_END_CONDITIONS.T)
 
 
 def smooth_abs(x: Floats) -> tuple[Floats, Floats, Floats]:

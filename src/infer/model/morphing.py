@@ -44,7 +44,7 @@ class MorphedTemplates:
     def _corner(self) -> Floats:
         shift = np.abs(self.linear.shifts).sum(axis=1).max(axis=1, initial=0.0)[:, None]
         shift[self.logarithmic] *= np.abs(self.nominal[self.logarithmic])
-        return np.maximum(CORNER * shift, 1e-100)
+        return np.asarray(np.maximum(CORNER * shift, 1e-100))
 
     @cached_property
     def _segment_of_bin(self) -> Indices:

@@ -1,7 +1,7 @@
 """A model's parameters: their names, ranges and constraints, by pyhf's rules."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -244,10 +244,10 @@ def _apply(setting: spec.Setting, parts: list[_Component]) -> None:
     if setting.constraint is not None:
         for part in parts:
             _constrain(part, setting.constraint)
-    overrides = {
+    overrides: dict[str, Sequence[float] | None] = {
         "init": setting.inits,
-        "lower": setting.bounds and [low for low, _ in setting.bounds],
-        "upper": setting.bounds and [high for _, high in setting.bounds],
+        "lower": [low for low, _ in setting.bounds or ()],
+        "upper": [high for _, high in setting.bounds or ()],
         "aux": setting.auxdata,
         "sigma": setting.sigmas,
         "tau": setting.factors,

@@ -53,7 +53,7 @@ def detect(text: str, source: str) -> Format | None:
             "HistFactory XML or the datacard that it was made from, or export it as HS3 with "
             "RooJSONFactoryWSTool."
         )
-    if first != "[" and re.search(r"^[ \t]*(imax|process|rate)[ \t]+[^\s:]", text, re.MULTILINE):
+    if re.search(r"[\r\n][ \t]*(?:process|rate)[ \t]+[^\s:]", text):
         return "datacard"
     return None
 

@@ -30,7 +30,7 @@ class Template(NamedTuple):
 
 
 def read_options(card: Card) -> dict[str, AutoMcStats]:
-    options = {}
+    options: dict[str, AutoMcStats] = {}
     for line in card.directives["autoMCStats"]:
         line.word(2, "the threshold")
         given = [line.number(word) for word in line.words[2:]]

@@ -22,7 +22,7 @@ class Shapes:
         for key in (channel, process), (channel, "*"), ("*", process), ("*", "*"):
             if line := self.card.shapes.get(key):
                 return None if line.words[3] == "FAKE" else line
-        self.card.header["shapes"].refuse(
+        return self.card.header["shapes"].refuse(
             f"no 'shapes' line covers process {process!r} in channel {channel!r}."
         )
 

@@ -27,7 +27,7 @@ class Histogram(NamedTuple):
     @property
     def errors(self) -> Array:
         """As TH1::GetBinError gives them."""
-        return np.sqrt(np.abs(np.asarray(self.stored.variances(), dtype=float).ravel()))
+        return np.asarray(np.abs(self.stored.variances()), dtype=float).ravel() ** 0.5
 
     @property
     def edges(self) -> list[float] | None:

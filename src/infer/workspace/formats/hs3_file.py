@@ -100,7 +100,7 @@ class Hs3File:
             if isinstance(own, str) and own in parameters:
                 mean, sigma = self._constant(other, name), self._constant(normal.sigma, name)
                 return own, Gaussian(mean, sigma)
-        self.refuse(name, f"the constraint {name!r} is not on the parameter of a modifier.")
+        return self.refuse(name, f"the constraint {name!r} is not on the parameter of a modifier.")
 
     def _constant(self, term: float | str, user: str) -> float:
         if not isinstance(term, str):

@@ -84,7 +84,7 @@ def _choose(
     pairs = {a.name: (a, file.find(a.likelihood, likelihoods, "likelihood")) for a in analyses}
     if wanted is not None:
         return pairs[file.find(wanted, analyses, "analysis").name]
-    observed = [name for name, (_, l) in pairs.items() if "asimov" not in "".join(l.data).lower()]  # noqa: E741
+    observed = [n for n, pair in pairs.items() if "asimov" not in "".join(pair[1].data).lower()]
     if not observed:
         warnings.append(f"The only data in {file.source} are Asimov data, which are used.")
     elif len(observed) > 1:
@@ -191,7 +191,9 @@ class _Reader:
                 for contents in up, down:
                     self._bins(contents, modifier.name, "contents")
                 return spec.HistoSys(name, spec.ShapeVariation(up, down))
-        self.file.refuse(modifier.name, f"the {modifier.type} {name!r} lacks its hi and lo data.")
+        return self.file.refuse(
+            modifier.name, f"the {modifier.type} {name!r} lacks its hi and lo data."
+        )
 
     def constrain(self, name: str, gaussian: Gaussian) -> None:
         if self.setup.gaussians.setdefault(name, gaussian) != gaussian:

@@ -136,7 +136,9 @@ def _apply_setting(setting: Element, name: str, setup: Setup, notes: list[str]) 
         state = setup.variables[name]
         # RooFit clips a value to the variable's range.
         value = min(max(setting.number("Val", state.value), state.low), state.high)
-        constant = state.constant or setting.flag("Const", False)
+        constant = state.constant or setting.get("Const", "") == "True"
+        if setting.flag("Const", False) and not constant:
+            notes.append(f'{setting.place}: {name!r} stays free: ROOT heeds only Const="True".')
         setup.variables[name] = state._replace(value=value, constant=constant)
     elif constrained in setup.gaussians:
         gaussian = setup.gaussians[constrained]

@@ -52,7 +52,7 @@ def write_xml(workspace: spec.Workspace, path: Path) -> Exported:
         )
     for name in channels:
         SubElement(top, "Input").text = name
-    top.extend(_measurement(setup, writer, translation) for setup in model.setups)
+    top.extend([_measurement(setup, writer, translation) for setup in model.setups])
     files = {path.parent / name: _document(element) for name, element in channels.items()}
     files[path.parent / writer.file] = writer.root_file()
     files[path] = _document(top)
@@ -84,7 +84,7 @@ class _ChannelWriter:
             kind = region.stat.constraint.title()
             SubElement(channel, "StatErrorConfig", RelErrorThreshold="0", ConstraintType=kind)
             self.declared |= region.stat.defaults()
-        channel.extend(self._sample(region, process) for process in region.processes)
+        channel.extend([self._sample(region, process) for process in region.processes])
         return channel
 
     def _sample(self, region: Region, process: Process) -> Element:
