@@ -1,0 +1,1 @@
+"""Many signal points: the answer at each, and what lies between them."""
