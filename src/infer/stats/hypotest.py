@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Unpack
 
 from infer.errors import InputError
 from infer.stats import wilks
@@ -11,6 +12,17 @@ from infer.stats.joint import joint_test, tested_parameters
 from infer.stats.load import ModelSource
 from infer.stats.normal import sigmas
 from infer.stats.result import Result, optional
+from infer.stats.toys.distributions import Distributions
+from infer.stats.toys.hypothesis import toy_test
+from infer.stats.toys.options import (
+    DEFAULT_TOYS,
+    ToyKeywords,
+    ToyOptions,
+    ToySummary,
+    warn_of_low_counts,
+)
+from infer.stats.toys.runner import open_runner
+from infer.stats.toys.tails import bound_warning, significance
 
 
 class HypotestResult(Result, frozen=True, kw_only=True, tag="test"):
@@ -39,6 +51,9 @@ class HypotestResult(Result, frozen=True, kw_only=True, tag="test"):
     """Monte Carlo errors, by the name of the field."""
     upper_bounds: list[str] = []
     """The fields that are only upper bounds, because no toy was as extreme as the data."""
+    cls_expected_errors: list[float] | None = None
+    toys: ToySummary | None = None
+    distributions: Distributions | None = None
     blind: bool
     minimizer: str
 
@@ -50,14 +65,18 @@ def test(
     at: Mapping[str, float] | None = None,
     statistic: str | None = None,
     method: str = "wilks",
+    **toys: Unpack[ToyKeywords],
 ) -> HypotestResult:
     """Test POI = `mu`, by default 1, with the statistic qtilde (the default), q, ttilde or t.
 
     "wilks" uses the profile likelihood ratio, and "wald" the estimate and its error. `at` maps
     names or globs to values, which are tested jointly with t, together with `mu` if that is given.
+
+    The POI's "wilks" test uses toys with `toys=N`, and at very low counts unless `asymptotic=True`.
+    They take `seed`, `hybrid`, `toy_folder`, `jobs` and `scheduler`.
     """
-    context = Context(model, default_inject=0.0)
-    return hypotest_in(context, mu=mu, at=at, statistic=statistic, method=method)
+    options, context = ToyOptions.of(**toys), Context(model, default_inject=0.0)
+    return hypotest_in(context, mu=mu, at=at, statistic=statistic, method=method, toys=options)
 
 
 def hypotest_in(
@@ -67,13 +86,24 @@ def hypotest_in(
     at: Mapping[str, float] | None = None,
     statistic: str | None = None,
     method: str = "wilks",
+    toys: ToyOptions = DEFAULT_TOYS,
 ) -> HypotestResult:
     """`test`, sharing its fits with other questions."""
     statistic = statistic or ("t" if at else "qtilde")
     check_choice("statistic", statistic, wilks.STATISTICS)
     check_choice("method", method, wilks.METHODS)
     tested = _hypothesis(context, mu, at)
-    if list(tested) == [context.model.poi_index]:
+    of_poi = list(tested) == [context.model.poi_index]
+    if not of_poi:
+        toys.refuse("A test with --at")
+    elif method == "wald":
+        toys.refuse("--method wald")
+        warn_of_low_counts(context)
+    elif toys.wanted(context):
+        found = _with_toys(context, tested[context.model.poi], statistic, toys)
+        if found is not None:
+            return found
+    if of_poi:
         verdict = wilks.test_value(context, tested[context.model.poi], statistic, method)
     elif statistic == "t":
         verdict = joint_test(context, tested, method)
@@ -99,6 +129,46 @@ def hypotest_in(
         blind=context.blind,
         minimizer=context.fitter.minimizer,
         **context.common({"at": hypothesis, "statistic": statistic, "method": method}),
+    )
+
+
+def _with_toys(
+    context: Context, value: float, statistic: str, options: ToyOptions
+) -> HypotestResult | None:
+    """None if the hypothesis cannot give the data: its p-value is then exactly 0."""
+    with open_runner(context, options, f"test of {value!r} with {statistic}") as runner:
+        found = toy_test(context, runner, value, statistic)
+    if found is None:
+        return None
+    p_value, one_sided = found.p_value, statistic.startswith("q")
+    named = {"cls": found.cls, "clsb": p_value if one_sided else None, "clb": found.clb}
+    tails = {name: tail for name, tail in {"p_value": p_value, **named}.items() if tail}
+    if bounds := [name for name, tail in tails.items() if tail.is_bound]:
+        context.warn(bound_warning(bounds))
+    z, z_error = significance(p_value, sides=1 if one_sided else 2)
+    hypothesis, band = {context.model.poi_name: value}, found.cls_expected
+    return HypotestResult(
+        hypothesis=hypothesis,
+        test_statistic=statistic,
+        method="wilks",
+        calculator="toys",
+        statistic=found.statistic,
+        ndof=1,
+        p_value=p_value.value,
+        log10_p_value=math.log10(p_value.value),
+        z=z,
+        cls=found.cls and found.cls.value,
+        clsb=p_value.value if one_sided else None,
+        clb=found.clb and found.clb.value,
+        cls_expected=band and [tail.value for tail in band],
+        errors={"z": z_error, **{name: tail.error for name, tail in tails.items()}},
+        upper_bounds=bounds,
+        cls_expected_errors=band and [tail.error for tail in band],
+        toys=runner.finish(),
+        distributions=found.distributions,
+        blind=context.blind,
+        minimizer=context.fitter.minimizer,
+        **runner.common({"at": hypothesis, "statistic": statistic, "method": "wilks"}),
     )
 
 

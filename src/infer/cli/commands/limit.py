@@ -1,9 +1,11 @@
 """Set an upper limit on the POI, with its expected band."""
 
+from typing import Any
+
 import click
 
 from infer.cli.command import result_command
-from infer.cli.options import cl_option, model_options
+from infer.cli.options import cl_option, model_options, parallel_options, toy_options
 from infer.model.model import Model
 from infer.stats.limit import LimitResult, limit
 
@@ -12,8 +14,10 @@ from infer.stats.limit import LimitResult, limit
 @click.option("--cls", "use_cls", is_flag=True, help="Use CLs, which is the default.")
 @click.option("--clsb", "use_clsb", is_flag=True, help="Use CLs+b, the plain frequentist limit.")
 @cl_option(0.95)
+@toy_options
+@parallel_options
 @model_options
-def command(model: Model, use_cls: bool, use_clsb: bool, cl: float) -> LimitResult:
+def command(model: Model, use_cls: bool, use_clsb: bool, cl: float, **toys: Any) -> LimitResult:
     """Find the observed upper limit on the parameter of interest, and the expected band.
 
     No range or starting value is needed. The band comes from the Asimov data of the
@@ -22,4 +26,4 @@ def command(model: Model, use_cls: bool, use_clsb: bool, cl: float) -> LimitResu
     chosen = [name for name, given in {"cls": use_cls, "clsb": use_clsb}.items() if given]
     if len(chosen) > 1:
         raise click.UsageError(f"Choose one of --{' and --'.join(chosen)}.")
-    return limit(model, cl=cl, method=chosen[0] if chosen else "cls")
+    return limit(model, cl=cl, method=chosen[0] if chosen else "cls", **toys)

@@ -1,11 +1,12 @@
 """Test one value of the POI, or several parameters at once."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from infer.cli.command import result_command
-from infer.cli.options import model_options
+from infer.cli.options import model_options, parallel_options, toy_options
 from infer.cli.types import REAL, named_value
 from infer.model.model import Model
 from infer.stats import hypotest, wilks
@@ -23,7 +24,7 @@ def _values(
     return values
 
 
-@result_command(plots=False)
+@result_command()
 @click.option("--mu", type=REAL, help="The value of the POI to test.  [default: 1]")
 @click.option(
     "--at",
@@ -46,9 +47,13 @@ def _values(
     show_default=True,
     help="Use the profile likelihood ratio, or the estimate and its error.",
 )
+@toy_options
+@parallel_options
 @model_options
-def command(
-    model: Model, mu: float | None, at: dict[str, float], statistic: str | None, method: str
-) -> hypotest.HypotestResult:
-    """Give the p-value of a hypothesis, and for q and qtilde also CLs with its expected band."""
-    return hypotest.test(model, mu=mu, at=at, statistic=statistic, method=method)
+def command(model: Model, **options: Any) -> hypotest.HypotestResult:
+    """Give the p-value of a hypothesis, and for q and qtilde also CLs with its expected band.
+
+    At very low counts, toys replace the asymptotic formulae. With toys, --plot draws the
+    statistic's distributions beside the formulae.
+    """
+    return hypotest.test(model, **options)

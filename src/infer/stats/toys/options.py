@@ -3,9 +3,12 @@
 import os
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Self, TypedDict, Unpack
 
 from infer.errors import InputError
 from infer.model.model import Model
+from infer.stats import low_counts
+from infer.stats.context import Context
 from infer.stats.result import Record
 
 DEFAULT_SEED = 1
@@ -14,11 +17,24 @@ MOST_TOYS = 10**9
 Folder = str | os.PathLike[str]
 
 
+class ToyKeywords(TypedDict, total=False):
+    """What the public functions take, under the names of the command line's options."""
+
+    toys: int | None
+    seed: int | None
+    asymptotic: bool
+    hybrid: bool
+    toy_folder: Folder | None
+    jobs: int
+    scheduler: str | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class ToyOptions:
     toys: int | None = None
     """For each hypothesis and tested value. None leaves the number to the question."""
     seed: int | None = None
+    asymptotic: bool = False
     hybrid: bool = False
     folder: Folder | None = None
     jobs: int = 1
@@ -30,6 +46,35 @@ class ToyOptions:
             raise InputError(f"--toys must be a whole number from 1 to {MOST_TOYS}, not {toys!r}.")
         if seed is not None and not (_is_whole(seed) and seed >= 0):
             raise InputError(f"--seed must be a whole number, 0 or more, not {seed!r}.")
+        if self.asymptotic:
+            self.refuse("--asymptotic")
+
+    @classmethod
+    def of(cls, **keywords: Unpack[ToyKeywords]) -> Self:
+        folder = keywords.pop("toy_folder", None)
+        return cls(**keywords, folder=folder)  # type: ignore[misc]
+
+    @property
+    def asking(self) -> list[str]:
+        """The options given that ask for toys."""
+        given = {"--toys": self.toys, "--hybrid": self.hybrid, "--toy-folder": self.folder}
+        return [name for name, value in given.items() if value]
+
+    def refuse(self, method: str) -> None:
+        """For a method that makes no toys."""
+        if self.asking:
+            raise InputError(f"{method} uses no toys. Leave out {' and '.join(self.asking)}.")
+
+    def wanted(self, context: Context) -> bool:
+        """Whether to use toys: on request, or at very low counts. The context gets the warning."""
+        if self.asking:
+            return True
+        effective = low_counts.effective_background(context.model)
+        if low_counts.wants_toys(effective) and not self.asymptotic:
+            context.warn(low_counts.switch_note(effective))
+            return True
+        warn_of_low_counts(context)
+        return False
 
     @property
     def used_seed(self) -> int:
@@ -51,6 +96,12 @@ class ToySummary(Record, frozen=True, kw_only=True):
     hybrid: bool
 
 
+def warn_of_low_counts(context: Context) -> None:
+    """For a result that comes from the formulae."""
+    if warning := low_counts.formulae_warning(low_counts.effective_background(context.model)):
+        context.warn(warning)
+
+
 def model_size(model: Model) -> int:
     """What a toy's cost grows with. Chunks depend on it, so saved toys do too."""
     return model.likelihood.n_bins + len(model.parameters)
@@ -58,3 +109,6 @@ def model_size(model: Model) -> int:
 
 def _is_whole(number: object) -> bool:
     return isinstance(number, Integral) and not isinstance(number, bool)
+
+
+DEFAULT_TOYS = ToyOptions()

@@ -1,10 +1,10 @@
 """Makes and measures toys in chunks, whose contents depend on the seed and on nothing else."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,18 +13,20 @@ from infer.errors import FitError
 from infer.minimize.fitter import Fitter
 from infer.model.arrays import Floats
 from infer.model.model import Model
-from infer.parallel import Pool, open_pool
-from infer.stats.context import Context
+from infer.stats.context import Common, Context
 from infer.stats.toys.draw import Sampler, distinct
 from infer.stats.toys.options import ToyOptions, ToySummary, model_size
 from infer.stats.toys.store import Store
+
+if TYPE_CHECKING:
+    from infer.parallel import Pool
 
 # Beyond this share of failed toys, the rest are no fair sample.
 MOST_FAILED = 0.05
 
 Measure = Callable[[Fitter, Floats, Floats], Floats]
 """`measure(fitter, toys, truth)` gives a number or a row for each toy. A NaN in the first column
-marks a toy that failed. It must pickle: a function of a module, a `partial` or a callable object."""
+marks a toy that failed. It must pickle, as a module's function or a `partial` of one does."""
 
 
 class Ensemble(NamedTuple):
@@ -36,8 +38,8 @@ class Ensemble(NamedTuple):
     """Tells this measure from others of the same toys, in a folder of saved ones."""
     truth: Floats
     measure: Measure
-    rival: Floats | None = None
-    """Adds a last column: the ln of a toy's probability under these parameters over the truth."""
+    rivals: Sequence[Floats] = ()
+    """Each adds a column: the ln of a toy's probability under these parameters over the truth."""
 
 
 class _Chunk(NamedTuple):
@@ -54,7 +56,7 @@ def chunk_size(model: Model) -> int:
     return 1 << min(max(2**16 // model_size(model), 32), 8192).bit_length() - 1
 
 
-def generator(seed: int, key: bytes, number: int = 0) -> np.random.Generator:
+def generator(seed: int, key: bytes, number: int = 0) -> "np.random.Generator":
     """A stream of its own for each seed, key and number."""
     digest = int.from_bytes(hashlib.sha256(key).digest()[:16], "little")
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(digest, number)))
@@ -74,14 +76,13 @@ def _run_chunk(fitter: Fitter, chunk: _Chunk) -> Floats:
     # A run's last chunk is drawn in full too, so that a longer run begins with the same toys.
     draw = sampler.draw(rng, ensemble.truth, chunk.full_size)
     values = measured(fitter, ensemble.measure, draw.data[: chunk.size], ensemble.truth)
-    if ensemble.rival is None:
-        return values
-    return np.column_stack([values, sampler.log_ratio(draw, ensemble.rival)[: chunk.size]])
+    ratios = [sampler.log_ratio(draw, rival)[: chunk.size] for rival in ensemble.rivals]
+    return np.column_stack([values, *ratios])
 
 
 class Runner:
     def __init__(
-        self, context: Context, options: ToyOptions, pool: Pool[Fitter], store: Store | None
+        self, context: Context, options: ToyOptions, pool: "Pool[Fitter]", store: Store | None
     ) -> None:
         self.context, self.options = context, options
         self._pool, self._store = pool, store
@@ -139,8 +140,8 @@ class Runner:
         failed = int(np.isnan(values[:, 0]).sum())
         if failed > MOST_FAILED * len(values):
             raise FitError(
-                f"The fits to {failed} of {len(values)} toys ({ensemble.hypothesis}) failed, so the "
-                "rest are no fair sample. `infer check` shows what may be wrong with the model."
+                f"The fits to {failed} of {len(values)} toys ({ensemble.hypothesis}) failed, so "
+                "the rest are no fair sample. `infer check` shows what may be wrong with the model."
             )
         self._total += len(values)
         self._failed += failed
@@ -160,6 +161,10 @@ class Runner:
             hybrid=self.options.hybrid,
         )
 
+    def common(self, options: Mapping[str, Any]) -> Common:
+        """`context.common`, with the toys' options and seed. Call it after `finish`."""
+        return self.context.common({**options, **self.recorded}, seed=self.options.used_seed)
+
     @property
     def recorded(self) -> dict[str, Any]:
         """The options for a result's provenance."""
@@ -169,6 +174,8 @@ class Runner:
 @contextmanager
 def open_runner(context: Context, options: ToyOptions, question: str) -> Iterator[Runner]:
     """`question`, such as "test of mu = 1", is what a folder of saved toys must have been for."""
+    from infer.parallel import open_pool
+
     store = None
     if options.folder is not None:
         choices = {

@@ -61,7 +61,7 @@ class Store:
 
 
 def _fingerprint(context: Context) -> str:
-    """Of all that a toy's statistic depends on, wherever the files are and however they are spelt."""
+    """Of all that a toy's statistic depends on, whichever files it came from."""
     model = context.model
     table = model.parameters
     digest = hashlib.sha256(msgspec.json.encode(model.channels))

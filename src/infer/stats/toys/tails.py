@@ -1,11 +1,13 @@
 """Tail probabilities from toys, by counting or by pooling two hypotheses' toys with weights."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from infer.model.arrays import Floats, Mask
+from infer.stats.normal import sigmas
 
 # Two statistics this close are one outcome, seen through the noise of two fits.
 TIE = 2e-5
@@ -21,6 +23,10 @@ class Tail(NamedTuple):
     error: float
     """The Monte Carlo error."""
     is_bound: bool = False
+
+
+IMPOSSIBLE = Tail(1e-30, 0.0)
+"""Stands in a search for a value that cannot give the data."""
 
 
 def reaching(statistics: Floats, observed: float) -> Mask:
@@ -39,6 +45,19 @@ def counted(statistics: Floats, observed: float) -> Tail:
         return Tail(1.0, 0.0)
     share = beyond / good
     return Tail(share, math.sqrt(max(share * (1 - share), 1 / good) / good) + unknown)
+
+
+def significance(p: Tail, *, sides: int = 1) -> tuple[float, float]:
+    """A p-value in standard deviations, never below 0, with its Monte Carlo error."""
+    z = max(sigmas(math.log(p.value / sides)), 0.0)
+    return z, p.error / sides * math.sqrt(2 * math.pi) * math.exp(z**2 / 2) if z else 0.0
+
+
+def bound_warning(names: Sequence[str]) -> str:
+    return (
+        f"No toy was as extreme as the data, so there is only an upper bound on "
+        f"{', '.join(names)}, at {BOUND_CL:.0%} CL. Use more --toys."
+    )
 
 
 class Pooled:
@@ -78,6 +97,14 @@ class Pooled:
         error = value * self._spread(self._influence(which, n))
         return Tail(value, error, value < math.exp(20 - _MOST_LOG_RATIO))
 
+    def tail_at(self, share: float) -> Tail:
+        """The first hypothesis's tail where the second's is `share`, as for an expected result."""
+        found = self.tail(0, start := self.quantile(1, share))
+        n = self.reached_by(start)
+        if found.is_bound or n == len(self._falling):
+            return found
+        return found._replace(error=found.value * self._spread(self._floating_influence(n)))
+
     def ratio(self, observed: float) -> Tail:
         """The first hypothesis's tail over the second's, such as CLs.
 
@@ -104,12 +131,13 @@ class Pooled:
         if n == len(self._falling):
             return Tail(1.0, 0.0, is_bound)
         above, below = self._sums[:, n - 1].tolist()
-        steepness = 1.0
-        if floating:
-            # d ln(first tail) / d ln(second tail), from the toys around the start.
-            around = self._weights[:, int(0.8 * n) : int(1.2 * n) + 1].sum(axis=1)
-            steepness = float(around[0] / above / (around[1] / below))
-        spread = self._spread(self._influence(0, n) - steepness * self._influence(1, n))
+        influence = (
+            self._floating_influence(n)
+            if floating
+            else self._influence(0, n) - self._influence(1, n)
+        )
+        # A handful of toys cannot show their own spread.
+        spread = math.hypot(self._spread(influence), 0.5 / n)
         value = min(above / below, 1.0)
         return Tail(value, value * spread, is_bound or value < math.exp(20 - _MOST_LOG_RATIO))
 
@@ -118,6 +146,14 @@ class Pooled:
         influence = -self._weights[which]
         influence[:n] += self._weights[which, :n] / self._sums[which, n - 1]
         return np.asarray(influence)
+
+    def _floating_influence(self, n: int) -> Floats:
+        """That on the first tail, where its start moves so as to keep the second one fixed."""
+        around = (
+            self._weights[:, int(0.8 * n) : int(1.2 * n) + 1].sum(axis=1) / self._sums[:, n - 1]
+        )
+        steepness = float(around[0] / around[1])
+        return self._influence(0, n) - steepness * self._influence(1, n)
 
     def _spread(self, influence: Floats) -> float:
         worst = self._unknown * float(np.abs(influence).max())

@@ -1,0 +1,114 @@
+"""Tests of one POI value with toys, the discovery test among them.
+
+With a number of toys from the user, an observed p-value is a plain count. Otherwise, and for all
+expected values, the toys of two hypotheses are pooled, which reaches far further into the tails.
+"""
+
+import math
+from typing import NamedTuple
+
+from infer.stats.asymptotics import BAND_SIGMAS
+from infer.stats.context import Context
+from infer.stats.normal import log_tail
+from infer.stats.toys.distributions import Distributions, distributions
+from infer.stats.toys.observed import Observed
+from infer.stats.toys.runner import Runner
+from infer.stats.toys.tails import Pooled, Tail, counted
+from infer.stats.wilks import background_value, check_discovery, check_tested, statistic_box
+
+BAND_SHARES = tuple(math.exp(log_tail(-n)) for n in BAND_SIGMAS)
+"""CLb along each line of the expected band."""
+
+_EFFORT = 4e5
+
+
+class ToyTest(NamedTuple):
+    """The last three are for the one-sided statistics."""
+
+    statistic: float
+    p_value: Tail
+    distributions: Distributions
+    clb: Tail | None = None
+    cls: Tail | None = None
+    cls_expected: list[Tail] | None = None
+
+
+class ToyDiscovery(NamedTuple):
+    q0: float
+    estimate: float
+    p0: Tail
+    p0_expected: Tail | None
+    """None if POI = 1 is not allowed."""
+    distributions: Distributions
+
+
+def toy_test(
+    context: Context, runner: Runner, value: float, statistic: str = "qtilde"
+) -> ToyTest | None:
+    """None if POI = `value` cannot give the data, which takes no toys to see."""
+    check_tested(context, value, statistic)
+    observed = Observed(context, statistic_box(context, statistic))
+    toys = runner.options.number(context.model, _EFFORT)
+    tested = observed.hypothesis(value)
+    if not tested.is_possible:
+        return None
+    if not statistic.startswith("q"):
+        measure = observed.statistic(tested, one_sided=False)
+        (made,) = runner.run([tested.ensemble(measure)], toys)
+        shapes = distributions(observed, measure, [(tested, made[:, 0])])
+        return ToyTest(measure.observed, counted(made[:, 0], measure.observed), shapes)
+
+    background = observed.background(background_value(context))
+    measure = observed.statistic(tested, one_sided=True)
+    ensembles = [tested.ensemble(measure, background), background.ensemble(measure, tested)]
+    with_signal, without = runner.run(ensembles, toys)
+    pooled, q = Pooled(with_signal, without), measure.observed
+    if runner.options.toys is None:
+        clsb, clb, cls = pooled.tail(0, q), pooled.tail(1, q), pooled.ratio(q)
+    else:
+        clsb, clb = counted(with_signal[:, 0], q), counted(without[:, 0], q)
+        cls = _quotient(clsb, clb)
+    pairs = [(tested, with_signal[:, 0]), (background, without[:, 0])]
+    # The ratio can only rise along the band, but for noise.
+    band = sorted(map(pooled.ratio_at, BAND_SHARES))
+    return ToyTest(q, clsb, distributions(observed, measure, pairs), clb, cls, band)
+
+
+def _quotient(clsb: Tail, clb: Tail) -> Tail:
+    """Without a toy behind CLb, nothing is known of CLs but that it is at most 1."""
+    if clb.is_bound:
+        return Tail(1.0, 1.0, True)
+    value = min(clsb.value / clb.value, 1.0)
+    spread = math.hypot(clsb.error / clsb.value, clb.error / clb.value)
+    return Tail(value, value * spread, clsb.is_bound)
+
+
+def toy_discovery(context: Context, runner: Runner) -> ToyDiscovery | None:
+    """None if the background alone cannot give the data."""
+    check_discovery(context)
+    observed = Observed(context, context.positive_box)
+    toys = runner.options.number(context.model, _EFFORT)
+    null = observed.hypothesis(0.0)
+    if not null.is_possible:
+        return None
+    nominal = observed.hypothesis(1.0) if observed.box.upper[observed.poi] >= 1 else None
+    signals = [nominal] if nominal and nominal.is_possible else []
+    measure, best = observed.statistic(null, one_sided=False), observed.best
+    q0 = measure.observed
+    # The best fit's toys lie around the data, however far out in the background's tail those are.
+    helpers = [best] if runner.options.toys is None and q0 > 1 else []
+    ensembles = [null.ensemble(measure, *signals, *helpers)]
+    ensembles += [other.ensemble(measure, null) for other in (*signals, *helpers)]
+    without, *others = runner.run(ensembles, toys)
+
+    p0 = (
+        Pooled(without[:, [0, -1]], others[-1]).tail(0, q0)
+        if helpers
+        else counted(without[:, 0], q0)
+    )
+    pairs, expected = [(null, without[:, 0])], None
+    if signals:
+        pooled = Pooled(without, others[0])
+        expected = pooled.tail_at(0.5)
+        pairs.append((signals[0], others[0][:, 0]))
+    return ToyDiscovery(q0, best.value, p0, expected, distributions(observed, measure, pairs))
