@@ -57,6 +57,16 @@ class Summary(NamedTuple):
     """These two still tell points apart where CLs underflows."""
 
 
+def background_value(context: Context) -> float:
+    """The POI in the hypothesis behind CLb: 0, unless the user's bounds start higher."""
+    return float(context.positive_box.lower[context.model.poi])
+
+
+def as_expected(context: Context) -> bool:
+    """Whether the data are the background-only Asimov data themselves."""
+    return context.model.asimov and context.inject == background_value(context)
+
+
 def asimov_profile(context: Context, truth: Floats, box: Box, index: int | None = None) -> Profile:
     """The profile of the POI, or of another parameter, for the Asimov data at `truth`."""
     perfect = Fits(truth[None].copy(), np.zeros(1), np.zeros((1, len(truth))))
@@ -68,9 +78,7 @@ class Exclusion:
     def __init__(self, context: Context) -> None:
         self.context = context
         model, box = context.model, context.positive_box
-        self.floor = float(box.lower[model.poi])
-        self.as_expected = model.asimov and context.inject == self.floor
-        """Whether the data are the background-only Asimov data themselves."""
+        self.floor, self.as_expected = background_value(context), as_expected(context)
         if self.as_expected:
             self.observed = self.asimov = asimov_profile(context, context.truth(self.floor), box)
             return
@@ -176,30 +184,7 @@ class Exclusion:
         return asymptotics.log_clsb(q.value[0], q_asimov.value[0]) <= math.log1p(-cl)
 
     def note(self, limits: Limits, cl: float, method: str = "cls") -> None:
-        """Warn of limits that do not exist, exclude everything or pass the workspace's bound."""
-        context, model = self.context, self.context.model
-        context.note_poi(limits.observed, *limits.expected)
-        names = [
-            f"expected {n:+d} sigma" if n else "median expected" for n in asymptotics.BAND_SIGMAS
-        ]
-        named = dict(zip(names, limits.expected, strict=True))
-        if not self.as_expected:
-            named = {"predicted" if context.blind else "observed": limits.observed, **named}
-        if missing := [name for name, value in named.items() if value is None]:
-            reach = (
-                f"up to the bound on {model.poi_name}"
-                if math.isfinite(model.parameters.upper[model.poi])
-                else f"however large {model.poi_name} is, since the model can absorb the signal"
-            )
-            context.warn(
-                f"No limit exists ({', '.join(missing)}): {METHOD_NAMES[method]} stays above "
-                f"{1 - cl:g} {reach}."
-            )
-        if limits.observed == self.floor:
-            context.warn(
-                f"The deficit in the data makes CLs+b exclude every value of {model.poi_name}, so "
-                f"the limit is {self.floor:g}. CLs does not exclude what the search cannot see."
-            )
+        note_limits(self.context, limits, cl, method)
 
     def curve(self, limits: Limits, method: str = "cls") -> LimitCurve:
         """What the plot shows: up to a little beyond the largest limit."""
@@ -220,4 +205,29 @@ class Exclusion:
             observed=None if self.context.blind else on_data,
             expected=[_EXPECTED[method](value) for value in q_asimov.value.tolist()],
             predicted=on_data if self.context.blind else None,
+        )
+
+
+def note_limits(context: Context, limits: Limits, cl: float, method: str = "cls") -> None:
+    """Warn of limits that do not exist, exclude everything or pass the workspace's bound."""
+    model, floor = context.model, background_value(context)
+    context.note_poi(limits.observed, *limits.expected)
+    names = [f"expected {n:+d} sigma" if n else "median expected" for n in asymptotics.BAND_SIGMAS]
+    named = dict(zip(names, limits.expected, strict=True))
+    if not as_expected(context):
+        named = {"predicted" if context.blind else "observed": limits.observed, **named}
+    if missing := [name for name, value in named.items() if value is None]:
+        reach = (
+            f"up to the bound on {model.poi_name}"
+            if math.isfinite(model.parameters.upper[model.poi])
+            else f"however large {model.poi_name} is, since the model can absorb the signal"
+        )
+        context.warn(
+            f"No limit exists ({', '.join(missing)}): {METHOD_NAMES[method]} stays above "
+            f"{1 - cl:g} {reach}."
+        )
+    if limits.observed == floor:
+        context.warn(
+            f"The deficit in the data makes CLs+b exclude every value of {model.poi_name}, so "
+            f"the limit is {floor:g}. CLs does not exclude what the search cannot see."
         )

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from infer.errors import FitError, InputError
+from infer.minimize.box import Box
 from infer.model.arrays import Floats, Indices
 from infer.stats import asymptotics
-from infer.stats.branches import lowest_fits
 from infer.stats.context import Context
 from infer.stats.wilks import Verdict
 
@@ -67,8 +67,10 @@ def joint_test(context: Context, tested: Mapping[int, float], method: str = "wil
 def _wilks(context: Context, which: Indices, values: Floats) -> float:
     lower, upper = (bound.copy() for bound in context.fitter.box)
     lower[which] = upper[which] = values
-    box = type(context.fitter.box)(lower, upper)
-    fit = lowest_fits(context.search, context.data, context.best_fit.x, box)
+    box = Box(lower, upper)
+    fit = context.search.best_fit(context.data, context.best_fit.x[0], box)
+    if not np.isposinf(fit.deviance[0]):
+        context.fitter.require(fit, context.data, box, "The fit")
     if fit.deviance[0] < context.best_fit.deviance[0]:
         context.settle(context.minimum(None, "The fit", fit.x[0]))
     return max(float(fit.deviance[0] - context.best_fit.deviance[0]), 0.0)

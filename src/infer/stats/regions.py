@@ -7,11 +7,17 @@ import numpy as np
 
 from infer.stats.asymptotics import chi2_level
 from infer.stats.context import Context
+from infer.stats.level_sets import LevelSets, Piece
+from infer.stats.profile import Profile
 from infer.stats.result import Record, optional
 from infer.stats.wilks import wald_error
 
-Piece = tuple[float | None, float | None]
-"""It stops at a bound. An end is None if there is none, and the profile never rises enough."""
+__all__ = ["MARGIN", "Piece", "ProfileCurve", "note_pieces", "profile_interval", "wald_interval"]
+
+MARGIN = 4.0
+"""How far above the highest level a curve is drawn."""
+
+_CURVE_POINTS = 41
 
 
 class ProfileCurve(Record, frozen=True, kw_only=True):
@@ -28,15 +34,33 @@ class Region(NamedTuple):
 
 def profile_interval(context: Context, cl: float) -> Region:
     """Where the profile lies under the chi-square level."""
-    profile = context.profile(context.model.poi)
-    levels = np.repeat([chi2_level(cl), chi2_level(cl) + 4], 2)
-    ends = profile.crossings(levels, np.array([-1.0, 1.0, -1.0, 1.0]))
-    bounds = [profile.box.lower[profile.index], profile.box.upper[profile.index]] * 2
-    ends = np.where(np.isnan(ends), bounds, ends)
-    values = np.linspace(*ends[2:].clip(*(profile.estimate + profile.scale * np.array([-9, 9]))))
-    heights = profile.heights(profile.at(values)).value
-    curve = ProfileCurve(values=values.tolist(), twice_delta_nll=list(map(optional, heights)))
-    return Region(profile.estimate, [(optional(ends[0]), optional(ends[1]))], curve)
+    while True:
+        profile = context.profile(context.model.poi)
+        sets = LevelSets(profile, [chi2_level(cl)], MARGIN)
+        sets.find()
+        values = np.linspace(*sets.span, _CURVE_POINTS)
+        fits = profile.at(values)
+        if not context.settle(profile.best):
+            break
+    note_pieces(context, profile, cl, sets.pieces[0])
+    heights = list(map(optional, profile.heights(fits).value))
+    curve = ProfileCurve(values=values.tolist(), twice_delta_nll=heights)
+    return Region(profile.estimate, sets.pieces[0], curve)
+
+
+def note_pieces(context: Context, profile: Profile, cl: float, pieces: list[Piece]) -> None:
+    """Warn of an interval that is open, disconnected or cut off."""
+    index = profile.index
+    what = f"The {100 * cl:g}% interval of {context.model.parameters.names[index]}"
+    low, high = pieces[0][0], pieces[-1][1]
+    if index == context.model.poi_index:
+        context.note_poi(high)
+    if len(pieces) > 1:
+        context.warn(f"{what} is disconnected: the profile has several minima.")
+    if low is None or high is None:
+        context.warn(f"{what} is open: the profile never rises to its level.")
+    if low == profile.box.lower[index] or high == profile.box.upper[index]:
+        context.warn(f"{what} stops at a bound, where Wilks's theorem is only approximate.")
 
 
 def wald_interval(context: Context, cl: float) -> Region:

@@ -12,6 +12,7 @@ from infer.stats.branches import height_at
 from infer.stats.context import Context
 from infer.stats.covariance import Covariance
 from infer.stats.exclusion import asimov_profile
+from infer.stats.exclusion import background_value as background_value
 from infer.stats.normal import log_tail
 from infer.stats.profile import Profile
 
@@ -51,11 +52,6 @@ class Discovery(NamedTuple):
 def statistic_box(context: Context, statistic: str) -> Box:
     """The bounds of a statistic's free fit."""
     return context.positive_box if statistic.endswith("tilde") else context.fitter.box
-
-
-def background_value(context: Context) -> float:
-    """The POI in the hypothesis behind CLb: 0, unless the user's bounds start higher."""
-    return float(context.positive_box.lower[context.model.poi])
 
 
 def check_tested(context: Context, value: float, statistic: str) -> None:
@@ -179,8 +175,8 @@ def check_discovery(context: Context) -> None:
         raise InputError(f"A significance tests {name} = 0, which --bounds leaves out.")
 
 
-def discovery(context: Context) -> Discovery:
-    """Test POI = 0 with q0, on the data and on the Asimov data of POI = 1."""
+def discovery(context: Context, *, expected: bool = True) -> Discovery:
+    """Test POI = 0 with q0, on the data and, if `expected`, on the Asimov data of POI = 1."""
     check_discovery(context)
     model, box = context.model, context.positive_box
     ratio = _Ratio(context, box, "wilks", bounded=True)
@@ -191,16 +187,16 @@ def discovery(context: Context) -> Discovery:
     q0 = ratio.of(ratio.observed, 0.0) if ratio.observed.estimate > 0 else 0.0
     context.note_empty_bins(ratio.observed.best.x[0])
     z = significance(q0)
+    median = None
     if model.asimov and context.inject == 1:
-        expected: float | None = z
-    elif box.upper[model.poi] >= 1 and _has_asimov_data(context, ratio.observed, 1.0):
-        expected = significance(ratio.on_asimov(1.0, 0.0))
-    else:
-        expected = None
+        median = z
+    elif expected and box.upper[model.poi] >= 1 and _has_asimov_data(context, ratio.observed, 1.0):
+        median = significance(ratio.on_asimov(1.0, 0.0))
+    elif expected:
         context.warn(f"No significance is expected: {model.poi_name} = 1 is not allowed.")
-    if math.inf in (z, expected):
+    if math.inf in (z, median):
         context.warn(
             "A bin with events has no background, so the significance is infinite and is left "
             "out. Give that bin a background, however small."
         )
-    return Discovery(q0, z, expected, ratio.observed.estimate)
+    return Discovery(q0, z, median, ratio.observed.estimate)

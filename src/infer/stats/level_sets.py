@@ -1,0 +1,139 @@
+"""Where one parameter's profile lies under given levels, which may be in several pieces."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from infer.minimize.fitter import Fits
+from infer.model.arrays import Floats, Indices
+from infer.stats.branches import Lattice
+from infer.stats.profile import FAR, Profile, square_root, until_settled
+from infer.stats.result import optional
+from infer.stats.roots import rising_roots
+
+Piece = tuple[float | None, float | None]
+"""It stops at a bound. An end is None if there is none, and the profile never rises enough."""
+
+# In errors, for the level 4. The survey goes well beyond the intervals, to meet further dips.
+_SURVEY = np.array([-7.0, -5, -3.5, -2.2, -1.1, 1.1, 2.2, 3.5, 5, 7])
+_CONSTRAINED_SURVEY = 21
+_PEAK_BISECTIONS = 10
+
+# A slope that changes the height by less than this between two nodes is rounding noise.
+_FLAT = 1e-4
+
+
+class LevelSets:
+    """Finds the pieces by root finding between the nodes of a survey of the profile."""
+
+    def __init__(self, profile: Profile, levels: Sequence[float], margin: float) -> None:
+        """The `span` is where the profile lies under the highest level plus the `margin`."""
+        self.profile = profile
+        self.levels = np.array([*levels, max(levels) + margin])
+        self.bounds = profile.box.lower[profile.index], profile.box.upper[profile.index]
+        self.pieces: list[list[Piece]] = []
+        """For each level."""
+        self.span = 0.0, 0.0
+
+    def find(self, also: Fits | None = None) -> None:
+        """`also` are conditional fits that join the survey."""
+
+        def attempt() -> Floats:
+            survey = Lattice(self.profile, {self.profile.index: self._survey()}).fill()
+            nodes = self._with_turns(self._ordered(survey, *([also] if also else [])))
+            ends = self._crossings(nodes)
+            *self.pieces, outer = [self._paired(row) for row in ends]
+            (low, _), (_, high) = outer[0], outer[-1]
+            self.span = self._span(low, high)
+            quoted = np.concatenate(ends[:-1])
+            quoted = quoted[(self.bounds[0] < quoted) & (quoted < self.bounds[1])]
+            self.profile.at(quoted, thorough=True)
+            return quoted
+
+        until_settled(attempt, self.profile)
+
+    def _survey(self) -> Floats:
+        profile, level = self.profile, self.levels[-2]
+        table, index = profile.fitter.model.parameters, profile.index
+        values = profile.estimate + profile.scale * math.sqrt(max(level, 4) / 4) * _SURVEY
+        if table.constrained[index]:
+            # Further out, the constraint alone lifts the deviance above every level.
+            reach = min(math.sqrt(profile.best.deviance[0] + level), 5) * table.width[index]
+            around = table.nominal[index] + np.linspace(-reach, reach, _CONSTRAINED_SURVEY)
+            values = np.append(values.clip(around[0], around[-1]), around)
+        return np.unique(np.append(values, profile.estimate).clip(*self.bounds))
+
+    def _ordered(self, *batches: Fits) -> Fits:
+        """With the best fit, and the lowest at each value."""
+        profile, fits = self.profile, Fits.joined(*batches)
+        profile.remember(fits)
+        fits = Fits.joined(profile.best, fits)
+        fits = fits.take(np.lexsort((fits.deviance, fits.x[:, profile.index])))
+        return fits.take(np.diff(fits.x[:, profile.index], prepend=-np.inf) > 0)
+
+    def _turns(self, nodes: Fits, sign: int) -> Indices:
+        """The gaps that hold a dip (+1) or a peak (-1)."""
+        index = self.profile.index
+        gap = np.diff(nodes.x[:, index])
+        slope = np.where(nodes.converged, sign * nodes.gradient[:, index], 0.0)
+        return np.flatnonzero((slope[:-1] * gap < -_FLAT) & (slope[1:] * gap > _FLAT))
+
+    def _with_turns(self, nodes: Fits) -> Fits:
+        """Add the dips and peaks between the nodes, so that the profile is monotonic in each gap."""
+        profile, index = self.profile, self.profile.index
+        dips, values = self._turns(nodes, 1), nodes.x[:, index]
+        if dips.size:
+            box = profile.box.bounding(index, values[dips], values[dips + 1])
+            lower = dips + (nodes.deviance[dips + 1] < nodes.deviance[dips])
+            found = profile.fitter.fit(profile.data, nodes.x[lower], box)
+            nodes = self._ordered(
+                nodes, profile.fitter.require(found, profile.data, box, "The fit")
+            )
+        for _ in range(_PEAK_BISECTIONS):
+            peaks, values = self._turns(nodes, -1), nodes.x[:, index]
+            heights = profile.heights(nodes).value
+            peaks = peaks[np.maximum(heights[peaks], heights[peaks + 1]) < self.levels[-2]]
+            if not peaks.size:
+                break
+            nodes = self._ordered(nodes, profile.at((values[peaks] + values[peaks + 1]) / 2))
+        return nodes
+
+    def _crossings(self, nodes: Fits) -> list[Floats]:
+        """For each level, the ends of its pieces in ascending order."""
+        profile = self.profile
+        values = np.concatenate([self.bounds[:1], nodes.x[:, profile.index], self.bounds[1:]])
+        roots = np.sqrt(np.pad(profile.heights(nodes).value, 1, constant_values=np.inf))
+        under = roots < np.sqrt(self.levels)[:, None]
+        row, gap = np.nonzero(under[:, :-1] != under[:, 1:])
+        inner, outer = gap + ~under[row, gap], gap + under[row, gap]
+        origin, side, target = values[inner], outer - inner, np.sqrt(self.levels[row])
+        room = np.minimum(np.abs(values[outer] - origin), FAR * profile.scale)
+        share = (target - roots[inner]) / (roots[outer] - roots[inner])
+        guess = np.where(share > 0, room * share.clip(0.01), np.minimum(room / 2, profile.scale))
+        sought = np.flatnonzero(room > 0)
+
+        def excess(which: Indices, distance: Floats) -> tuple[Floats, Floats]:
+            ends = sought[which]
+            root, slope = square_root(
+                profile.heights(profile.at(origin[ends] + side[ends] * distance))
+            )
+            return root - target[ends], slope * side[ends]
+
+        distance = np.full(len(row), np.nan)
+        distance[sought] = rising_roots(excess, guess[sought], room[sought])
+        ends = np.where(np.isnan(distance), values[outer], origin + side * distance)
+        return [ends[row == level] for level in range(len(self.levels))]
+
+    @staticmethod
+    def _paired(ends: Floats) -> list[Piece]:
+        return [(optional(low), optional(high)) for low, high in ends.reshape(-1, 2)]
+
+    def _span(self, low: float | None, high: float | None) -> tuple[float, float]:
+        """An open side goes a little beyond whatever does end there."""
+        centre, reach = self.profile.estimate, _SURVEY[-1] * self.profile.scale
+        ends = [end for row in self.pieces for piece in row for end in piece if end is not None]
+        beyond = centre + 1.3 * (np.array([centre, *ends]) - centre)
+        low = min(centre - reach, float(beyond.min())) if low is None else low
+        high = max(centre + reach, float(beyond.max())) if high is None else high
+        return low, high
