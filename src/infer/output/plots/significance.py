@@ -6,11 +6,20 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from infer.output.canvas import LEVEL, colour, label, label_rows, new_axes
+from infer.output.distributions import distribution_figures
 from infer.stats.significance import SignificanceResult
 
 
 def figures(result: SignificanceResult) -> dict[str, Figure]:
-    return overlay({result.poi: result})
+    summary = overlay({result.poi: result})
+    if result.distributions is None:
+        return summary
+    shapes = result.distributions
+    return distribution_figures(shapes, result.poi, "q0", result.q0, blind=result.blind) | summary
+
+
+def _written(z: float | None, is_bound: bool) -> str:
+    return "–" if z is None else f"{'> ' * is_bound}{z:.2f}σ"
 
 
 def overlay(results: Mapping[str, SignificanceResult]) -> dict[str, Figure]:
@@ -25,8 +34,9 @@ def overlay(results: Mapping[str, SignificanceResult]) -> dict[str, Figure]:
     for threshold in (3, 5):
         axes.axvline(threshold, color=LEVEL, linestyle=":", linewidth=1.1)
     notes = [
-        "{} ({})".format(*("–" if np.isnan(value) else f"{value:.2f}σ" for value in pair))
-        for pair in zip(z, expected, strict=True)
+        f"{_written(r.z, 'p0' in r.upper_bounds)} "
+        f"({_written(r.z_expected, 'p0_expected' in r.upper_bounds)})"
+        for r in results.values()
     ]
     label_rows(axes, [label(name) for name in results], notes)
     axes.set(xlim=(0, 1.1 * np.nanmax([5, *z, *expected])), xlabel="Significance [σ]")

@@ -1,6 +1,7 @@
 """An interval on the POI."""
 
 from infer.output.table import Table
+from infer.output.views._toys import estimate, sentences, toy_note
 from infer.output.views.test import BLIND_NOTE
 from infer.stats.interval import IntervalResult
 
@@ -15,11 +16,14 @@ METHOD_NAMES = {
 
 def tables(result: IntervalResult) -> list[Table]:
     title = f"Interval at {100 * result.cl:g}% CL ({METHOD_NAMES[result.method]})"
-    rows = [(result.poi, result.estimate, *piece) for piece in result.intervals]
+    errors = result.errors.get("lower"), result.errors.get("upper")
+    rows = [
+        (result.poi, result.estimate, *map(estimate, ends, errors)) for ends in result.intervals
+    ]
     notes = {
         BLIND_NOTE: result.blind,
         "The accepted values are disconnected.": len(rows) > 1,
         "A dash is an open end.": None in (result.lower, result.upper),
     }
-    note = " ".join(sentence for sentence, applies in notes.items() if applies)
+    note = sentences(*(text * applies for text, applies in notes.items()), toy_note(result.toys))
     return [Table(title, ("POI", "Estimate", "Lower", "Upper"), rows, note)]

@@ -3,6 +3,7 @@
 import math
 
 from infer.output.table import Cell, Table
+from infer.output.views._toys import estimate, sentences, toy_note
 from infer.output.views.limit import BAND_COLUMNS
 from infer.stats.hypotest import HypotestResult
 
@@ -27,15 +28,23 @@ def tables(result: HypotestResult) -> list[Table]:
         "Hypothesis": hypothesis(result),
         result.test_statistic: result.statistic,
     }
-    p_value = probability(result.p_value, result.log10_p_value)
+
+    def cell(name: str) -> Cell:
+        bound = "< " * (name in result.upper_bounds)
+        return estimate(getattr(result, name), result.errors.get(name), bound=bound)
+
+    p_value = cell("p_value") if result.toys else probability(result.p_value, result.log10_p_value)
     if len(result.hypothesis) > 1:
         cells["Degrees of freedom"] = result.ndof
     if result.cls is None:
-        cells |= {"p-value": p_value, "Z": result.z}
+        z = estimate(result.z, result.errors.get("z"), bound="> " * bool(result.upper_bounds))
+        cells |= {"p-value": p_value, "Z": z}
     else:
-        cells |= {"CLs": result.cls, "CLs+b": p_value, "CLb": result.clb}
-    title = f"Test ({result.method.title()})"
-    found = [Table(title, list(cells), [list(cells.values())], BLIND_NOTE if result.blind else "")]
+        cells |= {"CLs": cell("cls"), "CLs+b": p_value, "CLb": cell("clb")}
+    title = f"Test ({'toys' if result.toys else result.method.title()})"
+    note = sentences(BLIND_NOTE * result.blind, toy_note(result.toys))
+    found = [Table(title, list(cells), [list(cells.values())], note)]
     if result.cls_expected is not None:
-        found.append(Table("Expected CLs without signal", BAND_COLUMNS, [result.cls_expected]))
+        band = list(map(estimate, result.cls_expected, result.cls_expected_errors or [None] * 5))
+        found.append(Table("Expected CLs without signal", BAND_COLUMNS, [band]))
     return found

@@ -53,7 +53,10 @@ class _Chunk(NamedTuple):
 
 def chunk_size(model: Model) -> int:
     """Enough toys to fill the engine's batches, and few enough to share out."""
-    return 1 << min(max(2**16 // model_size(model), 32), 8192).bit_length() - 1
+    size = model_size(model)
+    # The smallest models have few distinct outcomes, so a larger chunk costs no more fits.
+    toys = min(max(2**16 // size, 2**19 // size**2, 32), 2**15)
+    return 1 << (toys.bit_length() - 1)
 
 
 def generator(seed: int, key: bytes, number: int = 0) -> "np.random.Generator":

@@ -6,10 +6,18 @@ import numpy as np
 
 from infer.minimize.box import Box
 from infer.minimize.fitter import Fitter
+from infer.minimize.guided import Guide
 from infer.model.arrays import Floats
 
 TOLERANCE = 1e-6
 """Of a toy's fits, in deviance."""
+
+_SMALL_BATCH = 1500
+
+
+def guide_for(fitter: Fitter, toys: Floats, near: Floats) -> Guide | None:
+    """None for a small batch, on which Newton's few steps beat a guide's many cheap ones."""
+    return fitter.guide(near) if toys.size > _SMALL_BATCH else None
 
 
 class Statistic(NamedTuple):
@@ -26,7 +34,7 @@ class Statistic(NamedTuple):
     """The statistic of `data`, which a toy equal to them gets too."""
 
     def __call__(self, fitter: Fitter, toys: Floats, truth: Floats) -> Floats:
-        poi, guide = fitter.model.poi, fitter.guide(self.start)
+        poi, guide = fitter.model.poi, guide_for(fitter, toys, self.start)
         held_box = self.box.holding(poi, self.value)
         held = fitter.fit(toys, self.start, held_box, guide=guide, tolerance=TOLERANCE)
         result = np.where(held.converged, 0.0, np.nan)
