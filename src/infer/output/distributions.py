@@ -23,7 +23,7 @@ def distribution_figures(
     edges = np.array(shapes.edges)
     centres = (edges[1:] + edges[:-1]) / 2
     (histogram, bins), (cumulative, tails) = new_axes(), new_axes()
-    for index, shape in enumerate(shapes.hypotheses):
+    for index, shape in enumerate(sorted(shapes.hypotheses, key=lambda one: one.true_value)):
         name, hue = f"{literal(poi)} = {shape.true_value:g}", colour(2 * index)
         shares = np.array(shape.counts) / sum(shape.counts)
         bins.stairs(

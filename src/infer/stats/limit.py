@@ -5,7 +5,7 @@ from typing import Unpack
 from infer.errors import InputError
 from infer.stats.choices import check_choice, check_cl
 from infer.stats.context import Context
-from infer.stats.exclusion import Exclusion, LimitCurve, Limits
+from infer.stats.exclusion import Exclusion, LimitCurve, Limits, as_expected, note_limits
 from infer.stats.load import ModelSource
 from infer.stats.result import Result
 from infer.stats.toys.limit import toy_limits
@@ -82,13 +82,12 @@ def limit_in(
 def _with_toys(context: Context, cl: float, method: str, options: ToyOptions) -> LimitResult:
     with open_runner(context, options, "limit") as runner:
         found = toy_limits(context, runner, cl, cls=method == "cls")
-    as_expected = context.model.asimov and context.inject == min(found.readings)
-    ends = [*found.expected, found.expected[2] if as_expected else found.observed]
+    ends = [*found.expected, found.expected[2] if as_expected(context) else found.observed]
     *expected, on_data = (end and end.value for end in ends)
     *expected_errors, error = (end and end.error for end in ends)
-    Exclusion(context).note(Limits(on_data, expected), cl, method)
+    note_limits(context, Limits(on_data, expected), cl, method)
     rows = [[tail.value for tail in tails] for tails in found.readings.values()]
-    curve = None if as_expected else [row[5] for row in rows]
+    curve = None if as_expected(context) else [row[5] for row in rows]
     return LimitResult(
         poi=context.model.poi_name,
         method=method,

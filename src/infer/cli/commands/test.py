@@ -1,27 +1,15 @@
 """Test one value of the POI, or several parameters at once."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from infer.cli.command import result_command
 from infer.cli.options import model_options, parallel_options, toy_options
+from infer.cli.pairs import numbers_by_name
 from infer.cli.types import REAL, named_value
 from infer.model.model import Model
 from infer.stats import hypotest, wilks
-
-
-def _values(
-    _: click.Context, option: click.Parameter, pairs: Sequence[tuple[str, float | None]]
-) -> dict[str, float]:
-    values: dict[str, float] = {}
-    for name, value in pairs:
-        if value is None:
-            raise click.BadParameter(f"{name!r} is not of the form NAME=VALUE.", param=option)
-        if values.setdefault(name, value) != value:
-            raise click.BadParameter(f"{name!r} is given twice, differently.", param=option)
-    return values
 
 
 @result_command()
@@ -31,7 +19,7 @@ def _values(
     type=named_value,
     metavar="GLOB=VALUE",
     multiple=True,
-    callback=_values,
+    callback=numbers_by_name,
     help="Test these parameters jointly, with the POI too if --mu is given. Repeatable.",
 )
 @click.option(

@@ -16,7 +16,6 @@ from infer.stats.asymptotics import chi2_level, log_two_sided
 from infer.stats.belt import Belt
 from infer.stats.context import Context
 from infer.stats.exclusion import asimov_profile
-from infer.stats.low_counts import WARN_BELOW, effective_background
 from infer.stats.profile import Profile, until_settled
 from infer.stats.toys.inversion import Crossing, Curve, explore
 from infer.stats.toys.observed import Observed
@@ -28,10 +27,11 @@ _EFFORT = 1e5
 # How many toys must lie beyond the critical value: at the least, and by default.
 _LEAST_BEYOND, _USUAL_BEYOND = 4, 50
 _MOST_BY_DEFAULT = 10**6
+_FEW_BINS = 4
 
 # In units of the asymptotic interval's width.
 _STEP = 1 / 12
-_STEP_AT_LOW_COUNTS = 1 / 48
+_FINE_STEP = 1 / 48
 _MARGIN = 0.3
 _FURTHEST = 1e4
 _TOLERANCE = 1e-3
@@ -65,14 +65,20 @@ def physical_box(context: Context) -> Box:
     return context.positive_box if is_factor and not model.poi_bounded else context.fitter.box
 
 
-def belt_toys(context: Context, options: ToyOptions, cl: float, effort: float = _EFFORT) -> int:
+def belt_toys(
+    context: Context,
+    options: ToyOptions,
+    cl: float,
+    effort: float = _EFFORT,
+    option: str = "--toys",
+) -> int:
     """The toys for each tested value: enough to find the critical value."""
     least, usual = (math.ceil(n / (1 - cl) - 1e-6) for n in (_LEAST_BEYOND, _USUAL_BEYOND))
-    toys = options.number(context.model, effort, max(usual, 1000))
+    toys = options.number(context.model, effort, max(usual, int(effort / 100)))
     if toys < least or (options.toys is None and toys > _MOST_BY_DEFAULT):
         raise InputError(
-            f"A belt at {100 * cl:.10g}% CL needs --toys {least} at the very least, and {usual} to "
-            "be good. --asymptotic needs none."
+            f"A confidence level of {100 * cl:.10g}% needs {option} {least} at the very least, "
+            f"and {usual} to be good. --asymptotic needs none."
         )
     return toys
 
@@ -93,8 +99,8 @@ def toy_belt(context: Context, runner: Runner, cl: float) -> Construction:
             found[measure.value] = Reading(p_value, measure.observed, critical)
         return [found.get(value, Reading(IMPOSSIBLE)) for value in values]
 
-    # With few events the p-value is a sawtooth, which a coarse scan would step over.
-    jagged = effective_background(context.model) < WARN_BELOW
+    # With few bins the p-value is a sawtooth, which a coarse scan would step over.
+    jagged = context.model.likelihood.n_bins <= _FEW_BINS
     scan = _Scan(observed.profile, read, cl, _TOLERANCE, fine_ends=jagged)
     return until_settled(scan.run, observed.profile)
 
@@ -205,7 +211,7 @@ class _Scan:
             if self.fine_ends:
                 start = curve.bracket[0]
                 end = start + side * 0.2 * self.width
-                yield from self._lattice(start, end, _STEP_AT_LOW_COUNTS)
+                yield from self._lattice(start, end, _FINE_STEP)
 
     def _end(self, side: int) -> Crossing | None:
         curve = self._curve(side)

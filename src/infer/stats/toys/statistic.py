@@ -1,5 +1,6 @@
 """The profile likelihood ratio on batches of toys."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -29,8 +30,8 @@ class Statistic(NamedTuple):
     """Whether it is zero for a best fit above `value`, as q and q-tilde are."""
     start: Floats
     """Parameters that suit `value`."""
-    data: Floats
-    observed: float
+    data: Floats | None = None
+    observed: float = math.nan
     """The statistic of `data`, which a toy equal to them gets too."""
 
     def __call__(self, fitter: Fitter, toys: Floats, truth: Floats) -> Floats:
@@ -50,5 +51,6 @@ class Statistic(NamedTuple):
         drop = np.maximum(held.deviance[rest] - np.where(free.converged, free.deviance, np.nan), 0)
         above = self.one_sided & free.converged & (free.x[:, poi] > self.value)
         result[rest] = np.where(above, 0.0, drop)
-        result[(toys == self.data).all(axis=1)] = self.observed
+        if self.data is not None:
+            result[(toys == self.data).all(axis=1)] = self.observed
         return result
