@@ -105,6 +105,11 @@ class GridResult(Result, frozen=True, kw_only=True, tag="grid"):
     """None without a table of cross-sections, and empty if it names no unit."""
     global_significance: GlobalSignificance | None = None
 
+    @property
+    def exit_status(self) -> int:
+        """1 if a global significance was asked for and could not be had."""
+        return int("global_toys" in self.provenance.options and self.global_significance is None)
+
     def positions(self, axis: int) -> list[float]:
         """Each point's place along an axis."""
         return [float(point.coordinates[self.axes[axis].name]) for point in self.points.values()]

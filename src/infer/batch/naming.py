@@ -1,0 +1,95 @@
+"""Signal points' names and coordinates, from the names of their files."""
+
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from infer.errors import InputError
+from infer.stats.grid.result import Coordinates
+
+# File names write 1.5 as 1p5. A dash is a minus sign only where it cannot be a separator.
+NUMBER = r"(?:(?<![^\W_])-)?\d+(?:[.p]\d+)?(?:[eE][-+]?\d+)?"
+MOST_FIELDS = 12
+
+_SUFFIXES = re.compile(r"(\.hs3)?\.[a-z]\w*(\.gz)?$", re.IGNORECASE)
+_PATCH_WORD = re.compile(r"^patch[._-](?=.)|(?<=.)[._-]patch$", re.IGNORECASE)
+_WORD_AND_NUMBER = re.compile(rf"([^\W\d_]*)([_=.-]??)({NUMBER})")
+
+
+def point_names(paths: Sequence[str]) -> dict[str, str]:
+    """The file of each point. A name is what differs of the folders, and the file's bare name."""
+    folders = [os.path.dirname(os.path.abspath(path)) for path in paths]  # noqa: PTH100, PTH120
+    stems = [_PATCH_WORD.sub("", _SUFFIXES.sub("", Path(path).name)) for path in paths]
+    top, by_folder = os.path.commonpath(folders), len(set(stems)) == 1 < len(set(folders))
+    files: dict[str, str] = {}
+    for path, folder, stem in zip(paths, folders, stems, strict=True):
+        parts = Path(folder).relative_to(top).parts
+        name = "/".join(parts if by_folder and parts else (*parts, stem))
+        if files.setdefault(name, path) != path:
+            raise InputError(f"{files[name]} and {path} are both the point {name!r}. Keep one.")
+    return files
+
+
+def as_coordinate(value: float | str) -> float | str:
+    """A number if it reads as one."""
+    if not isinstance(value, str):
+        return float(value)
+    if re.fullmatch(rf"\+?{NUMBER}|-?\.\d+", value.strip()):
+        number = float(value.replace("p", "."))
+        return number if math.isfinite(number) else value
+    return value
+
+
+def guessed_coordinates(names: Sequence[str]) -> dict[str, Coordinates]:
+    """The numbers in the names, or none unless every name has equally many.
+
+    They are called after the words before them, as in m500_ctau0p1, or else x1, x2 and so on.
+    """
+    found = [_WORD_AND_NUMBER.findall(name) for name in names]
+    if len(set(map(len, found))) > 1:
+        return {name: {} for name in names}
+    words, columns = [], []
+    for matches in zip(*found, strict=True):
+        before, separators, numbers = zip(*matches, strict=True)
+        # A fixed number inside a word, as in C1N2, belongs to the word.
+        if len(set(numbers)) > 1 or separators[0] or not before[0]:
+            words.append(before[0] if len(set(before)) == 1 else "")
+            columns.append([as_coordinate(number) for number in numbers])
+    if "" in words or len(set(words)) < len(words):
+        words = [f"x{index + 1}" for index in range(len(words))]
+    return {
+        name: {word: column[row] for word, column in zip(words, columns, strict=True)}
+        for row, name in enumerate(names)
+    }
+
+
+def matched_coordinates(pattern: str, files: Mapping[str, str]) -> dict[str, Coordinates]:
+    """By a pattern such as `stop_{m1}_{m2}*`, on each point's name or on the end of its path."""
+    pieces = re.split(r"(\{[^{}]+\}|\*+)", pattern)
+    labels = [piece[1:-1] for piece in pieces[1::2] if piece.startswith("{")]
+    if not labels or len(set(labels)) < len(labels) or len(pieces) // 2 > MOST_FIELDS:
+        raise InputError(
+            f"--pattern {pattern!r} must name each coordinate once, in braces, as in "
+            f"'signal_{{mass}}_{{width}}', with at most {MOST_FIELDS} names and stars in all."
+        )
+    # A number is taken whole, so that a star next to it cannot eat its digits.
+    field = rf"((?<![\d])(?>{NUMBER})|[^\W\d_][^/]*?)"
+    pieces[1::2] = [field if piece.startswith("{") else "[^/]*?" for piece in pieces[1::2]]
+    pieces[::2] = map(re.escape, pieces[::2])
+    places = {}
+    for name, path in files.items():
+        found = _fitting("".join(pieces), (name, Path(path).as_posix()))
+        if found is None:
+            raise InputError(
+                f"--pattern {pattern!r} does not fit the point {name!r}. It must cover the whole "
+                "name, and * stands for any text."
+            )
+        places[name] = dict(zip(labels, map(as_coordinate, found.groups()), strict=True))
+    return places
+
+
+def _fitting(expression: str, texts: Sequence[str]) -> re.Match[str] | None:
+    matches = (re.search(rf"(?:^|/){expression}$", text) for text in texts)
+    return next(filter(None, matches), None)
