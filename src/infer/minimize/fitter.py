@@ -65,6 +65,11 @@ class Fitter:
         self.minimizer = model.minimizer or "newton"
         self.interpolated = np.isin(model.parameters.types, ("normsys", "histosys"))
 
+    @property
+    def small(self) -> bool:
+        """Whether a Hessian costs little more than numpy's overhead."""
+        return self.likelihood.batch_size(2) >= 16
+
     @cached_property
     def scales(self) -> Scales:
         table = self.model.parameters
@@ -153,6 +158,8 @@ class Fitter:
 
         def descend(fits: Descent) -> Floats:
             guided(self.likelihood, self.scales, guide, fits, 1e-4)
+            if self.small:
+                newton(self.likelihood, self.scales, fits, most_steps=40)
             return fits.value
 
         return self._in_chunks(descend, data, start, box)
@@ -201,7 +208,7 @@ class Fitter:
         if empty.any():
             bins = ", ".join(self.model.bin_names[i] for i in np.flatnonzero(empty)[:6])
             raise FitError(
-                f"{what} failed: no allowed parameter values give a positive yield in {bins}. "
+                f"{what} failed: it found no parameter values that give a positive yield in {bins}. "
                 "Check the samples in those bins, and the bounds and fixed values that act on them."
             )
         pull = np.abs(fits.gradient[index]) * self.scales.natural(x[:, None])[:, 0]

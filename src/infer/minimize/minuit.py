@@ -1,5 +1,6 @@
 """MINUIT, through iminuit, on the exact derivatives."""
 
+import warnings
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -59,7 +60,16 @@ class Objective:
             minuit = Minuit(self.value, start, grad=self.gradient)
             minuit.limits = list(zip(fit.lower[varied, 0], fit.upper[varied, 0], strict=True))
         else:
-            minuit = Minuit(self.value, start, grad=self.gradient, hessian=self.hessian)
+            # iminuit calls g2 needless beside a Hessian, but MIGRAD asks for it on flat ground.
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "hessian overrides g2")
+                minuit = Minuit(
+                    self.value,
+                    start,
+                    grad=self.gradient,
+                    g2=lambda values: self.hessian(values).diagonal(),
+                    hessian=self.hessian,
+                )
         minuit.errors = steps[varied]
         # Strategy 0 leaves out MIGRAD's own calls of HESSE. It stops at a predicted drop of 0.002 tol.
         minuit.strategy, minuit.tol = 0, 1e-5
@@ -152,7 +162,7 @@ def minos(
         lambda values: min(cached(values[0])[0], 1e100),
         [estimate],
         grad=lambda values: np.array([cached(values[0])[1]]),
-        hessian=lambda _: np.array([[2 / error**2]]),
+        g2=lambda _: np.array([2 / error**2]),
     )
     minuit.errors, minuit.strategy = [error], 0
     # Limits beyond reach would only cost precision in the change of variables.

@@ -21,11 +21,13 @@ _NEAR_SADDLE = 1e-2
 
 
 @np.errstate(all="ignore")
-def newton(likelihood: Likelihood, scales: Scales, fits: Descent) -> None:
+def newton(
+    likelihood: Likelihood, scales: Scales, fits: Descent, most_steps: int | None = None
+) -> None:
     """Take the unfinished fits to a local minimum, in place."""
     stuck = np.zeros(len(fits.status), dtype=bool)
     size = likelihood.batch_size(2)
-    for _ in range(_MOST_STEPS):
+    for _ in range(most_steps or _MOST_STEPS):
         active = np.flatnonzero((fits.status == Status.UNFINISHED) & ~stuck)
         if not active.size:
             return

@@ -12,9 +12,14 @@ _VALUES = np.array([-3.0, -2.0, -1.4, -1.0, -0.6, -0.3, 0.3, 0.6, 1.0, 1.4, 2.0,
 _MOST_SUSPECTS = 24
 _MOST_PROPOSALS = 8
 
-# Bends are in Poisson errors. Below the first, even a pull of 5 leaves the deviance convex.
-_LEAST_BEND = 0.05
-_EXPLOSIVE_BEND = 1e3
+# A bend is y(+1) + y(-1) - 2 y(0), and its size is in Poisson errors of the worst bin. Below the
+# first of these, even a pull of 5 leaves the deviance convex.
+_LEAST_BEND = 0.03
+_MILD_BEND = 0.3
+_RUGGED_BEND = 10.0
+
+# The constraint bends the deviance by 2. A mild systematic that takes back less than this is safe.
+_HARMLESS = 0.5
 
 # Allows for the other parameters not acting quite linearly.
 _MARGIN = 0.2
@@ -31,33 +36,44 @@ class Probes:
         self.fitter = fitter
         self._varied = fitter.interpolated & ~fitter.model.parameters.fixed
 
-    def _bends(self, shifts: Floats) -> Floats:
-        """How far from linear the yields are along each shift, with a clear signal present."""
-        fitter = self.fitter
-        table, poi = fitter.model.parameters, fitter.model.poi_index
+    @cached_property
+    def _reference(self) -> Floats:
+        """The nominal point, with a clear signal so that its systematics count too."""
+        table, poi = self.fitter.model.parameters, self.fitter.model.poi_index
         x = table.nominal.copy()
         if poi is not None and not table.fixed[poi] and not table.constrained[poi]:
-            x[poi] = 10 * fitter.scales.unit[poi, 0]
-        yields = fitter.likelihood.yields
-        with np.errstate(all="ignore"):
-            centre = yields(x)
-            bend = yields(x + shifts) + yields(x - shifts) - 2 * centre
-            return np.asarray(np.linalg.norm(bend / np.sqrt(np.abs(centre) + 0.1), axis=1))
+            x[poi] = 10 * self.fitter.scales.unit[poi, 0]
+        return x
+
+    @np.errstate(all="ignore")
+    def _bends(self, shifts: Floats) -> tuple[Floats, Floats]:
+        """For each shift, the bend of every bin and its size."""
+        x, yields = self._reference, self.fitter.likelihood.yields
+        centre = yields(x)
+        bends = yields(x + shifts) + yields(x - shifts) - 2 * centre
+        return bends, np.abs(bends / np.sqrt(np.abs(centre) + 0.1)).max(axis=1)
 
     @cached_property
+    def _worst(self) -> tuple[Indices, Floats, Floats]:
+        candidates = np.flatnonzero(self._varied)
+        bends, sizes = self._bends(np.equal.outer(candidates, np.arange(len(self._varied))))
+        worst = np.argsort(-sizes, kind="stable")[:_MOST_SUSPECTS]
+        worst = worst[sizes[worst] > _LEAST_BEND]
+        return candidates[worst], bends[worst], sizes[worst]
+
+    @property
     def suspects(self) -> Indices:
         """The systematics whose own effect is furthest from linear."""
-        candidates = np.flatnonzero(self._varied)
-        size = self._bends(np.equal.outer(candidates, np.arange(len(self._varied))))
-        worst = np.argsort(-size, kind="stable")[:_MOST_SUSPECTS]
-        return np.asarray(candidates[worst[size[worst] > _LEAST_BEND]])
+        return self._worst[0]
 
     @cached_property
-    def explosive(self) -> bool:
-        """Whether ordinary values of all systematics together multiply some yield enormously."""
-        bends = self._bends(mirrored_noise(16, self._varied)[:8])
-        return not np.median(bends) < _EXPLOSIVE_BEND
+    def rugged(self) -> bool:
+        """Whether ordinary values of all systematics together bend some yield far beyond what the
+        data resolve, so that several of them can conspire."""
+        _, sizes = self._bends(mirrored_noise(16, self._varied)[:8])
+        return not np.sort(sizes)[len(sizes) // 2] < _RUGGED_BEND
 
+    @np.errstate(all="ignore")
     def propose(self, fit: Fits, data: Floats, box: Box) -> tuple[Indices, Floats]:
         """Suspects, and values for them, that may lead to a lower minimum.
 
@@ -65,25 +81,29 @@ class Probes:
         refitting the other parameters can reach, as far as they act linearly. So a value is only
         worth a fit where this bound falls below the present deviance.
         """
-        likelihood, suspects, x = self.fitter.likelihood, self.suspects, fit.x[0]
+        likelihood, x = self.fitter.likelihood, fit.x[0]
         table = likelihood.parameters
-        values = _VALUES.clip(box.lower[suspects, None], box.upper[suspects, None])
-        points = np.tile(x, (values.size + 1, 1))
-        points[np.arange(values.size), np.repeat(suspects, len(_VALUES))] = values.ravel()
-        with np.errstate(all="ignore"):
-            yields = likelihood.yields(points)
-        slope = 2 - 2 * data[: likelihood.n_bins] / np.maximum(yields[-1], 1e-12)
+        present = likelihood.yields(x)
+        slope = 2 - 2 * data[: likelihood.n_bins] / np.maximum(present, 1e-12)
         if likelihood.ignored is not None:
             slope[likelihood.ignored] = 0.0
-        offsets = points[:, table.gaussian] - data[likelihood.n_poisson :]
-        penalty = ((offsets / table.sigma[table.gaussian]) ** 2).sum(axis=1)
-        linearised = yields @ slope + penalty
-        bound = (linearised[:-1] - linearised[-1]).reshape(values.shape)
+        suspects, bends, sizes = self._worst
+        if (np.abs(x) <= 1.5 * np.abs(self._reference))[~table.constrained].all():
+            suspects = suspects[(sizes > _MILD_BEND) | (bends @ slope < -_HARMLESS)]
+
+        values = _VALUES.clip(box.lower[suspects, None], box.upper[suspects, None])
+        points = np.tile(x, (values.size, 1))
+        points[np.arange(values.size), np.repeat(suspects, len(_VALUES))] = values.ravel()
+        aux = np.zeros(len(x))
+        aux[table.gaussian] = data[likelihood.n_poisson :]
+        precision = np.nan_to_num(table.sigma[suspects, None] ** -2)
+        penalty = precision * ((values - aux[suspects, None]) ** 2 - (x - aux)[suspects, None] ** 2)
+        bound = ((likelihood.yields(points) - present) @ slope).reshape(values.shape) + penalty
 
         distance = values - x[suspects, None]
         worthwhile = (np.abs(distance) > 0.15) & (bound < _MARGIN * np.minimum(distance**2, 1.0))
         # The constraint alone must not cost more than the whole of the present deviance.
-        worthwhile &= penalty[:-1].reshape(values.shape) - penalty[-1] < fit.deviance[0] + 1
+        worthwhile &= penalty < fit.deviance[0] + 1
         chosen = []
         for side in (distance < 0, distance > 0):
             scores = np.where(worthwhile & side, bound, np.inf)

@@ -11,8 +11,11 @@ from infer.model.likelihood import Likelihood
 
 _RESTARTS = 6
 
-# In units of the constraint's. At this curvature, a parameter's last digits move the deviance.
-_ROUNDING_CURVATURE = 1e18
+# Rounding moves the deviance by this much in the narrowest valleys.
+_AS_LOW = 0.02
+
+# A parameter pinned ten million times more tightly than by its constraint.
+_STIFF = 1e14
 
 
 def recover_fit(likelihood: Likelihood, scales: Scales, fits: Descent, index: int) -> None:
@@ -27,7 +30,7 @@ def recover_fit(likelihood: Likelihood, scales: Scales, fits: Descent, index: in
         reached = np.inf
     for attempt in _attempts(likelihood, scales, failed):
         values = np.where(attempt.status == Status.CONVERGED, attempt.value, np.inf)
-        if values.min() < reached + 1e-3:
+        if values.min() < reached + _AS_LOW:
             fits.put(place, attempt.take(values.argmin(keepdims=True)))
             return
         if reached == np.inf and (attempt.status == Status.IMPOSSIBLE).any():
@@ -37,10 +40,11 @@ def recover_fit(likelihood: Likelihood, scales: Scales, fits: Descent, index: in
 
 def _attempts(likelihood: Likelihood, scales: Scales, failed: Descent) -> Iterator[Descent]:
     """From the cheapest to the dearest."""
-    pinned = failed.take(np.array([0]))
-    _finish_stiff(likelihood, scales, pinned)
-    if pinned.status[0] == Status.CONVERGED:
-        yield pinned
+    continued = failed.take(np.array([0]))
+    newton(likelihood, scales, continued)
+    _finish_stiff(likelihood, scales, continued)
+    if continued.status[0] == Status.CONVERGED:
+        yield continued
 
     copies = failed.take(np.zeros(_RESTARTS, dtype=np.intp))
     noise = np.random.default_rng(0).standard_normal(copies.x.shape)
@@ -57,14 +61,15 @@ def _attempts(likelihood: Likelihood, scales: Scales, failed: Descent) -> Iterat
 
 
 def _finish_stiff(likelihood: Likelihood, scales: Scales, fits: Descent) -> None:
-    """Where one factor is tuned to cancel a huge product of others, the valley can be narrower than
-    the spacing of floating-point numbers. Hold that parameter, and minimise the rest."""
+    """Where one factor is tuned to cancel a huge product of others, the valley narrows
+    without end, for ever smaller gains, down to the spacing of floating-point numbers. Hold
+    that parameter, and minimise the rest."""
     for index in np.flatnonzero(fits.status == Status.UNFINISHED):
         place = np.array([index])
         fit = fits.take(place)
         hessian = fit.evaluate(likelihood, 2).hessian
         assert hessian is not None
-        stiff = hessian.diagonal().T * scales.natural(fit.x) ** 2 > _ROUNDING_CURVATURE
+        stiff = hessian.diagonal().T * scales.natural(fit.x) ** 2 > _STIFF
         if (stiff & (fit.lower < fit.upper)).any():
             fit.lower[stiff] = fit.upper[stiff] = fit.x[stiff]
             newton(likelihood, scales, fit)

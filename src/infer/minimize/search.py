@@ -2,7 +2,7 @@
 
 Second minima come from systematics that move the yields non-linearly: one-sided ones, and ones
 large enough to switch a sample off. They are tried one at a time where `probes` sees a chance, and
-together, from scattered starts, where their product can run away.
+together, from scattered starts, where they are large.
 """
 
 import numpy as np
@@ -49,7 +49,7 @@ class Search:
         active = np.flatnonzero(fits.converged & (fits.deviance > LOWER))
         if self.fitter.minimizer == "minuit" or not active.size:
             return improved
-        if self._probes.explosive:
+        if self._probes.rugged:
             improved[self._from_scattered_starts(fits, data, box, active)] = True
         for _ in range(_MOST_ROUNDS if self.suspects.size else 0):
             proposed = [self._probes.propose(fits.take([i]), data[i], box.take(i)) for i in active]
@@ -74,8 +74,9 @@ class Search:
         explore, interpolated = self.fitter.explore, self.fitter.interpolated
         worst = {data[i].tobytes(): i for i in active[np.argsort(fits.deviance[active])]}
         scouts = np.array(sorted(worst.values()))
-        owner = np.repeat(scouts, _SCATTERED_STARTS)
-        scatter = _SCATTER * mirrored_noise(_SCATTERED_STARTS, interpolated)
+        n_starts = _SCATTERED_STARTS * (3 if self.fitter.small else 1)
+        owner = np.repeat(scouts, n_starts)
+        scatter = _SCATTER * mirrored_noise(n_starts, interpolated)
         starts = fits.x[owner] + np.tile(scatter, (len(scouts), 1))
         rough = explore(data[owner], starts, box.take(owner), fits.x[scouts[0]])
         improved = self._take_lower(fits, data, box, owner, rough)

@@ -93,7 +93,8 @@ class Likelihood:
         """How many points to evaluate at once, to stay near the cache."""
         if order > 1:
             return max(1, 2 * _WORKING_SET // self._sizes[1])
-        return max(16, 2 * _WORKING_SET // self._sizes[0])
+        # Without derivatives, only one block is in use at a time.
+        return max(16 if order or len(self.blocks) == 1 else 64, 2 * _WORKING_SET // self._sizes[0])
 
     @np.errstate(all="ignore")
     def evaluate(self, x: Floats, data: Floats, softness: Floats, order: int) -> Evaluation:

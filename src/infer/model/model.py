@@ -15,6 +15,8 @@ from infer.model.likelihood import Likelihood
 from infer.model.parameters import Parameters, lay_out
 from infer.workspace import spec
 
+MOST_SHARED_PARAMETERS = 10_000
+
 Minimizer = Literal["newton", "minuit"]
 
 
@@ -146,6 +148,15 @@ def compile_model(analysis: spec.Analysis) -> Model:
     parameters, poi, stated_upper = layout.parameters, None, np.inf
     if not len(parameters):
         raise InputError(f"{analysis.source} has no modifiers, so there is nothing to fit.")
+    n_shared = sum(
+        not per_bin or name in layout.across_channels
+        for per_bin, name in zip(parameters.per_bin, parameters.modifiers, strict=True)
+    )
+    if n_shared > MOST_SHARED_PARAMETERS:
+        raise InputError(
+            f"{analysis.source} has {n_shared:,} parameters that are not confined to one bin. "
+            f"The limit is {MOST_SHARED_PARAMETERS:,}, as their Hessian is dense."
+        )
     if config.poi:
         poi = parameters.index(config.poi)
         stated_upper = float(parameters.upper[poi])

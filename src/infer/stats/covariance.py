@@ -41,13 +41,16 @@ class Covariance:
 
         # The expected Hessian is exactly singular along a flat valley; the observed one only nearly.
         expected = fitter.curvature(x, likelihood.expected_data(x))
+        # Without this, the solver would replace a per-bin parameter's missing curvature by a guess.
+        ridge = 2e-9 * metric * likelihood.parameters.per_bin
+        expected.constraints[...] += ridge
         self._factor = Factor(expected, self.fixed[None], metric)
         self.undetermined: Mask = np.zeros(len(x), dtype=bool)
         """Free factors without effect, or that the data cannot tell from others."""
         self.undetermined[unbounded(free_factors)] = True
 
         hessian = likelihood.hessian(x, data)
-        hessian.constraints[...] += _FLAT_RIDGE * metric * self.undetermined
+        hessian.constraints[...] += ridge + _FLAT_RIDGE * metric * self.undetermined
         self.held: Mask = self.fixed.copy()
         self._factor = Factor(hessian, self.held[None], metric)
         if self._factor.damping[0] or unbounded(np.flatnonzero(self.at_bound)).size:

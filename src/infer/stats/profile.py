@@ -151,7 +151,8 @@ def fit_together(
     start = np.concatenate([profile.starts(values) for profile, values in requests])
     box = first.box.holding(first.index, np.concatenate([values for _, values in requests]))
     # Newton's method has the lower overhead, and wins while its Hessians are small and few.
-    guide = first.guide if len(start) > fitter.likelihood.batch_size(2) // 2 else None
+    few = fitter.small and len(start) <= fitter.likelihood.batch_size(2) // 2
+    guide = None if few else first.guide
     fits = fitter.fit(data, start, box, guide=guide, tolerance=None if thorough else 1e-8)
     failed = np.flatnonzero(np.isnan(fits.deviance))
     fitter.require(fits.take(failed), data[failed], box.take(failed), "The fit")
