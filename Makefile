@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INFER := $(BIN)/infer
-CONFIG ?= configs/examples.yaml
+CONFIG ?= $(wildcard configs/*.yaml)
 JOBS ?= 1
 
 .PHONY: help install demo test lint bench results regress baseline clean
@@ -41,14 +41,18 @@ lint: $(VENV)/installed-test $(VENV)/installed-lint ## Check style, types and la
 bench: $(VENV)/installed-bench ## Time infer beside its peers; ARGS go to the script
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
-results: $(VENV)/installed ## Bring the batch of CONFIG up to date, in JOBS processes
-	$(INFER) run $(CONFIG) --jobs $(JOBS)
+# Runs a command on every config, and fails at the end if any of them failed.
+each_config = status=0; for config in $(CONFIG); do \
+	$(INFER) $(1) $$config --jobs $(JOBS) $(ARGS) || status=1; done; exit $$status
 
-regress: $(VENV)/installed ## Compare the batch of CONFIG with its baseline
-	$(INFER) regress $(CONFIG) --jobs $(JOBS) $(ARGS)
+results: $(VENV)/installed ## Bring the batches of CONFIG up to date, in JOBS processes
+	@$(call each_config,run)
 
-baseline: $(VENV)/installed ## Record the baseline of CONFIG
-	$(INFER) regress $(CONFIG) --jobs $(JOBS) --update
+regress: $(VENV)/installed ## Compare them with their baselines
+	@$(call each_config,regress)
+
+baseline: $(VENV)/installed ## Record their baselines
+	@$(call each_config,regress --update)
 
 clean: ## Remove results/ and the caches
 	rm -rf results dist .*_cache .hypothesis

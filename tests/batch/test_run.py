@@ -1,3 +1,4 @@
+import json
 import shutil
 import signal
 import subprocess
@@ -113,3 +114,14 @@ def test_a_failed_task_stops_no_other_and_is_tried_again(project, cli, monkeypat
     assert "3 done, 1 failed" in outcome.stdout
     assert "counting.fit failed: No minimum." in outcome.stderr
     assert repeated(cli, config) == {"counting.fit"}
+
+
+def test_a_new_file_in_a_glob_repeats_the_grid(project, cli):
+    options = {"patches": "signal_*.json", "pattern": "signal_{mass}"}
+    config = project({"command": "grid", "workspaces": "counting.yaml", "options": options})
+    assert "signal_*.json" in cli("run", config).stderr
+    for mass, events in ((100, 20), (200, 10), (300, 5)):
+        change = {"op": "replace", "path": "/channels/0/samples/0/data", "value": [events]}
+        (config.parent / f"signal_{mass}.json").write_text(json.dumps([change]))
+        assert repeated(cli, config) == {"counting.grid"}
+    assert repeated(cli, config) == set()

@@ -1,5 +1,6 @@
 """Which numbers of a result a baseline records, and how far each may move."""
 
+import math
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -11,31 +12,43 @@ from infer.stats.result import Result
 
 HEADLINE_KEYS = ("observed", "cls", "p_value", "z", "z_expected", "lower", "upper", "stat_error")
 
-# Descriptions of the run, and the curves and matrices behind plots.
 NOT_RECORDED = frozenset(
-    {"kind", "format_version", "warnings", "provenance", "minimizer", "correlation", "curve"}
+    {
+        # How the result was reached.
+        *("kind", "format_version", "warnings", "provenance", "minimizer", "edm", "toys"),
+        # What only plots need.
+        *("correlation", "curve", "belt", "distributions", "values", "errors", "twice_delta_nll"),
+        *("contours", "excluded_areas", "outline", "look", "labels", "top", "per_bin"),
+        # What repeats another quantity, or is a best fit that has no error to judge it by.
+        *("log10_p0", "log10_p_value", "pieces", "level", "linear", "refitted", "nominal", "width"),
+        *("estimate", "best_fit", "postfit_poi"),
+    }
 )
+RECORDED_TEXTS = ("poi", "method", "calculator")
 LONGEST_LIST = 5
 """A band or a pair of errors is recorded. A longer list of numbers is a curve."""
 DIGITS = 10
 
 DEFAULT = Tolerance(rel=1e-3)
+TAIL = Tolerance(rel=5e-3)
+TAIL_PER_LOGARITHM = 2e-3
+"""A tail probability magnifies a change of its statistic, the more the smaller it is."""
 BY_NAME = {
     # Differences of the log-likelihood matter, whatever its size.
     "*twice_nll": Tolerance(abs=2e-3),
-    "statistic": Tolerance(rel=1e-3, abs=2e-3),
+    **dict.fromkeys(("statistic", "q0", "pearson"), Tolerance(rel=1e-3, abs=2e-3)),
     "z": Tolerance(abs=2e-3),
     "z_*": Tolerance(abs=2e-3),
     "pull": Tolerance(abs=1e-2),
-    # A tail probability magnifies a small change of its statistic.
-    "p0": Tolerance(rel=1e-2),
-    "p_*": Tolerance(rel=1e-2),
-    "cl[sb]*": Tolerance(rel=5e-3),
+    **dict.fromkeys(("p0*", "p_*", "cl[sb]*"), TAIL),
     "*error*": Tolerance(rel=5e-3),
-    "minos": Tolerance(rel=5e-3),
+    "constraint": Tolerance(rel=5e-3),
 }
-SHARE_OF_ERROR = 0.01
-"""How far an estimate may move, in units of its error. It may be zero, so `rel` cannot serve."""
+# A quantity that can be zero is judged against an error or a width, since `rel` cannot serve.
+VALUE_PER_ERROR = 0.01
+SHIFT_PER_ERROR = 0.005
+IMPACT_PER_ERROR = 0.002
+END_PER_WIDTH = 0.001
 
 
 class Measurement(NamedTuple):
@@ -54,35 +67,47 @@ def headline(result: Result) -> dict[str, float | None]:
     return {key: float(value) for key, value in numbers.items() if isinstance(value, float)}
 
 
-def _tolerance(key: str, siblings: Mapping[str, Any]) -> Tolerance:
-    error = siblings.get("error")
-    if key == "value" and isinstance(error, float) and error > 0:
-        return Tolerance(abs=SHARE_OF_ERROR * error)
+def _tolerance(path: str, siblings: Mapping[str, Any], result: Mapping[str, Any]) -> Tolerance:
+    key = path.rpartition("/")[2]
+    error, low, high = (siblings.get(name) for name in ("error", "lower", "upper"))
+    is_impact = key.startswith(("prefit_", "postfit_")) or path.startswith(("groups/", "syst_"))
+    if result["kind"] == "impacts" and is_impact and result["error"]:
+        return Tolerance(abs=IMPACT_PER_ERROR * result["error"])
+    if key in ("value", "minos") and isinstance(error, float) and error > 0:
+        return Tolerance(abs=(VALUE_PER_ERROR if key == "value" else SHIFT_PER_ERROR) * error)
+    if key in ("lower", "upper") and isinstance(low, float) and isinstance(high, float):
+        return Tolerance(abs=END_PER_WIDTH * (high - low))
     return next((size for name, size in BY_NAME.items() if fnmatchcase(key, name)), DEFAULT)
 
 
-def _walk(node: Any, path: str, tolerance: Tolerance) -> Iterator[tuple[str, Measurement]]:
-    if isinstance(node, dict):
-        # Its keys are the user's names, not ours, if it is a mapping of records.
-        named = all(isinstance(value, dict) for value in node.values())
-        for key, value in node.items():
-            if named or key not in NOT_RECORDED:
-                yield from _walk(value, f"{path}/{key}", _tolerance(key, node))
-    elif isinstance(node, list):
-        if len(node) <= LONGEST_LIST or isinstance(node[0], dict):
-            for index, value in enumerate(node):
-                name = value.get("name", index) if isinstance(value, dict) else index
-                yield from _walk(value, f"{path}/{name}", tolerance)
-    elif isinstance(node, bool | None):
-        yield path[1:], Measurement(node, tolerance)
-    elif isinstance(node, int):
-        yield path[1:], Measurement(float(node), Tolerance())
-    elif isinstance(node, float):
-        yield path[1:], Measurement(float(f"{node:.{DIGITS}g}"), tolerance)
-    elif path in ("/method", "/poi"):
-        yield path[1:], Measurement(node, tolerance)
+def _is_recorded(key: str, value: Any) -> bool:
+    # Most flags are off and most optional parts absent. One that appears still shows, as new.
+    return key in HEADLINE_KEYS or not (key in NOT_RECORDED or value is None or value is False)
 
 
 def quantities(result: Result) -> dict[str, Measurement]:
     """The recorded numbers by their path in the result's JSON, such as `parameters/mu/value`."""
-    return dict(_walk(to_plain(result), "", DEFAULT))
+    whole = to_plain(result)
+
+    def walk(node: Any, path: str, tolerance: Tolerance) -> Iterator[tuple[str, Measurement]]:
+        if isinstance(node, dict):
+            # The keys of a mapping of records are the user's names, which may be any word.
+            named = all(isinstance(value, dict) for value in node.values())
+            for key, value in node.items():
+                if named or _is_recorded(key, value):
+                    inner = f"{path}/{key}" if path else key
+                    yield from walk(value, inner, _tolerance(inner, node, whole))
+        elif isinstance(node, list):
+            if len(node) <= LONGEST_LIST or isinstance(node[0], dict):
+                for index, value in enumerate(node):
+                    yield from walk(value, f"{path}/{index}", tolerance)
+        elif isinstance(node, bool | None) or path in RECORDED_TEXTS:
+            yield path, Measurement(node, tolerance)
+        elif isinstance(node, int):
+            yield path, Measurement(float(node), Tolerance())
+        elif isinstance(node, float):
+            if tolerance is TAIL and node > 0:
+                tolerance = Tolerance(rel=max(TAIL.rel, -TAIL_PER_LOGARITHM * math.log(node)))
+            yield path, Measurement(float(f"{node:.{DIGITS}g}"), tolerance)
+
+    return dict(walk(whole, "", DEFAULT))

@@ -100,7 +100,7 @@ def _compare(
     if isinstance(measured, str):
         return TaskComparison(error=measured)
     if recorded is None:
-        return TaskComparison(error="not in the baseline")
+        return TaskComparison(error="new, not in the baseline")
     recorded = _kept(config, task, recorded)
     differences = _differences(config, task, recorded, _kept(config, task, measured))
     return TaskComparison(compared=len(recorded), differences=list(differences))

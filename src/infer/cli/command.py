@@ -89,7 +89,8 @@ def input_files(command: click.Command, values: Mapping[str, Any]) -> Iterator[s
         if isinstance(parameter.type, InputPath) and (given := values.get(parameter.name or "")):
             for name in [given] if isinstance(given, str) else given:
                 is_glob = glob.escape(name) != name and not Path(name).exists()
-                yield from sorted(glob.glob(name, recursive=True)) if is_glob else [name]  # noqa: PTH207
+                matches = glob.glob(name, recursive=True) if is_glob else []  # noqa: PTH207
+                yield from sorted(matches) or [name]
 
 
 class ResultCommand(click.Command):

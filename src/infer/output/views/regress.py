@@ -38,7 +38,7 @@ def tables(result: RegressResult) -> list[Table]:
     else:
         verdict = f"FAILED against {result.baseline}. If the change is meant, record it: --update"
     outcomes = [(name, task.compared, _outcome(task)) for name, task in result.tasks.items()]
-    summary = Table("Regression check", ("Task", "Quantities", "Outcome"), outcomes, verdict)
+    summary = Table("Regression check", ("Task", "Compared", "Outcome"), outcomes, verdict)
     rows = [[name, *_row(d)] for name, task in result.tasks.items() for d in task.differences]
     return [Table("Differences", COLUMNS, rows, screen_rows=200), summary] if rows else [summary]
 

@@ -11,7 +11,8 @@ RESULT = RunResult
 def _headline(task: TaskSummary) -> str:
     if task.error is not None:
         return task.error.partition("\n")[0]
-    return ", ".join(f"{name} {display(value)}" for name, value in task.headline.items())
+    numbers = [f"{name} {display(value)}" for name, value in task.headline.items()]
+    return ", ".join(numbers) or f"see {task.files[-1]}"
 
 
 def tables(result: RunResult) -> list[Table]:
