@@ -3,6 +3,7 @@
 import json
 import math
 
+import jsonpatch
 import numpy as np
 import pyhf
 import pytest
@@ -112,14 +113,12 @@ def test_the_measurement(baseline, oracle):
 def test_grids_where_the_exclusion_ends(root, workspaces, grid):
     task = json.loads((root / "configs" / "grids.baseline.json").read_text())["tasks"][grid]
     background = yaml.safe_load((workspaces / grid / "background.yaml").read_text())
-    patchset = pyhf.PatchSet(json.loads((workspaces / grid / "patchset.json").read_text()))
-    patch = min(patchset, key=lambda patch: abs(task[f"points/{patch.name}/observed"] - 1))
-    workspace = pyhf.Workspace(patch.apply(background))
+    patchset = json.loads((workspaces / grid / "patchset.json").read_text())
+    patches = {f"points/{p['metadata']['name']}": p["patch"] for p in patchset["patches"]}
+    point = min(patches, key=lambda point: abs(task[f"{point}/observed"] - 1))
+    workspace = pyhf.Workspace(jsonpatch.apply_patch(background, patches[point]))
     model = workspace.model()
-    for mu, cls in (
-        (1, task[f"points/{patch.name}/cls"]),
-        (task[f"points/{patch.name}/observed"], 0.05),
-    ):
+    for mu, cls in ((1, task[f"{point}/cls"]), (task[f"{point}/observed"], 0.05)):
         found = pyhf.infer.hypotest(mu, workspace.data(model), model)
         assert float(found) == pytest.approx(cls, rel=2e-3)
 
