@@ -140,3 +140,11 @@ def test_a_failed_fit_names_parameters_and_is_not_a_number(monkeypatch):
     assert np.isnan(context.fitter.fit(context.data, np.array([0.1, 3.0])).deviance[0])
     with pytest.raises(infer.FitError, match=r"did not converge.*(mu|sideband)"):
         context.minimum(None, "The fit")
+
+
+def test_a_start_just_inside_a_bound_does_not_jam():
+    context = Context(one_bin(10, 50, 20, error=10), 1)
+    starts = np.column_stack([np.full(9, 1e-13), np.linspace(0.6, 1.4, 9)])
+    fits = context.fitter.fit(context.data, starts, recover=False)
+    # Without signal, the count and the sideband's 25 events measure one rate.
+    assert fits.x == pytest.approx(np.tile([0, 45 / 75], (9, 1)), abs=1e-6)

@@ -77,6 +77,10 @@ class Descent:
     def evaluate(self, likelihood: Likelihood, order: int, x: Floats | None = None) -> Evaluation:
         return likelihood.evaluate(self.x if x is None else x, self.data, self.softness, order)
 
+    @property
+    def inside(self) -> Mask:
+        return (self.lower < self.x) & (self.x < self.upper)
+
     def pressed(self, direction: Floats) -> Mask:
         """The parameters that a bound stops from moving along `direction`."""
         low, high = self.x <= self.lower, self.x >= self.upper

@@ -61,14 +61,15 @@ def _iterate(likelihood: Likelihood, scales: Scales, fits: Descent) -> Mask:
         saddle = push.any(axis=0)
         step += push * np.where(np.einsum("kb,kb->b", fits.gradient, push) > 0, -1.0, 1.0)
 
-    before = fits.value.copy()
+    before, inside = fits.value.copy(), fits.inside
     too_soft = fits.too_soft(here)
     step = np.where(sound, step * scales.longest(fits.x, step), 0.0)
     _search_line(likelihood, fits, step, too_soft)
     moved = fits.value < before - 1e-10
     done = sound & np.where(moved, (drop < _LAST_STEP) & ~saddle, drop < _UNREACHABLE)
     fits.finish(done, too_soft)
-    return ~moved & ~done
+    # Reaching a bound that was very near is progress too: the next step is free of it.
+    return ~moved & ~done & ~(inside & ~fits.inside).any(axis=0)
 
 
 def _search_line(likelihood: Likelihood, fits: Descent, step: Floats, too_soft: Mask) -> None:

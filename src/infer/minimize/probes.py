@@ -92,18 +92,18 @@ class Probes:
             suspects = suspects[(sizes > _MILD_BEND) | (bends @ slope < -_HARMLESS)]
 
         values = _VALUES.clip(box.lower[suspects, None], box.upper[suspects, None])
-        points = np.tile(x, (values.size, 1))
-        points[np.arange(values.size), np.repeat(suspects, len(_VALUES))] = values.ravel()
         aux = np.zeros(len(x))
         aux[table.gaussian] = data[likelihood.n_poisson :]
         precision = np.nan_to_num(table.sigma[suspects, None] ** -2)
-        penalty = precision * ((values - aux[suspects, None]) ** 2 - (x - aux)[suspects, None] ** 2)
-        bound = ((likelihood.yields(points) - present) @ slope).reshape(values.shape) + penalty
-
+        bound = precision * ((values - aux[suspects, None]) ** 2 - (x - aux)[suspects, None] ** 2)
         distance = values - x[suspects, None]
-        worthwhile = (np.abs(distance) > 0.15) & (bound < _MARGIN * np.minimum(distance**2, 1.0))
         # The constraint alone must not cost more than the whole of the present deviance.
-        worthwhile &= penalty < fit.deviance[0] + 1
+        worthwhile = (np.abs(distance) > 0.15) & (bound < fit.deviance[0] + 1)
+        rows = np.nonzero(worthwhile)[0]
+        points = np.tile(x, (len(rows), 1))
+        points[np.arange(len(rows)), suspects[rows]] = values[worthwhile]
+        bound[worthwhile] += (likelihood.yields(points) - present) @ slope
+        worthwhile &= bound < _MARGIN * np.minimum(distance**2, 1.0)
         chosen = []
         for side in (distance < 0, distance > 0):
             scores = np.where(worthwhile & side, bound, np.inf)
