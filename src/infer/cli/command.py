@@ -12,7 +12,7 @@ from infer.cli.messages import report
 from infer.cli.options import Callback, stack
 from infer.cli.types import OUTPUT, InputPath
 from infer.errors import InputError
-from infer.output.save import DATA_SUFFIXES, check_output, save, tables
+from infer.output.save import DATA_SUFFIXES, WHOLE_SUFFIXES, check_output, save, tables
 from infer.output.serial import to_json
 from infer.output.style import EXPERIMENT_STYLES, PLOT_SUFFIXES, PlotStyle
 from infer.stats.result import Result
@@ -68,8 +68,10 @@ class Destination(msgspec.Struct, frozen=True, kw_only=True):
                 raise InputError(f"Cannot write {path}: it is an input of this command.")
 
     def write(self, result: Result) -> list[Path]:
-        # Apart, so that a result that cannot be drawn is saved all the same.
-        written = save(result, *self.outputs, style=self.style, table=self.table)
+        # In turn, so that a table or figure that is not there does not lose the whole result.
+        whole = [path for path in self.outputs if path.suffix.lower() in WHOLE_SUFFIXES]
+        parts = [path for path in self.outputs if path not in whole]
+        written = save(result, *whole) + save(result, *parts, style=self.style, table=self.table)
         return written + save(result, *self.plots, style=self.style, figure=self.figure)
 
     def show(self, result: Result) -> None:

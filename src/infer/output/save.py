@@ -14,7 +14,8 @@ from infer.output.style import PLOT_SUFFIXES, PlotStyle
 from infer.output.table import Table
 from infer.stats.result import Result
 
-DATA_SUFFIXES = (".json", ".yaml", ".yml", ".csv", ".md", ".tex")
+WHOLE_SUFFIXES = (".json", ".yaml", ".yml")
+DATA_SUFFIXES = (*WHOLE_SUFFIXES, ".csv", ".md", ".tex")
 
 T = TypeVar("T")
 
@@ -50,10 +51,8 @@ def tables(result: Result, pattern: str | None = None) -> list[Table]:
 def data_file(result: Result, path: Path, style: PlotStyle, table: str | None = None) -> bytes:
     """The content of a file that is not a plot."""
     suffix = path.suffix.lower()
-    if suffix == ".json":
-        return to_json(result)
-    if suffix in (".yaml", ".yml"):
-        return to_yaml(result)
+    if suffix in WHOLE_SUFFIXES:
+        return to_json(result) if suffix == ".json" else to_yaml(result)
     documents = getattr(view_for(result.kind), "DOCUMENTS", {})
     if suffix in documents:
         return str(documents[suffix](result, style)).encode()

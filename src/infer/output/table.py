@@ -45,12 +45,6 @@ class Table(msgspec.Struct, frozen=True):
         return any(not isinstance(row[column], str | bool | None) for row in self.rows)
 
 
-# In the layout of iminuit.pdg_format: lower, upper and symmetric error, label, power of ten,
-# whether to strip trailing zeros, and the words for NaN and infinity.
-_PLAIN = (" %s", " +%s", " ± %s", " (%s)", "(%s)e%+03i", False, None)
-_LATEX = ("_{%s}", "^{+%s}", r" \pm %s", "%s", r"(%s) \times 10^{%i}", False, None)
-
-
 def significant(value: float, digits: int = 4) -> str:
     """Significant digits, trailing zeros kept, with a power of ten only for extreme values."""
     if value == 0 or not math.isfinite(value):
@@ -60,31 +54,43 @@ def significant(value: float, digits: int = 4) -> str:
     return f"{value:#.{digits}g}".removesuffix(".")
 
 
+def _last_place(error: float) -> int:
+    """The power of ten to round to. The PDG keeps two digits of 100 to 354 and one of 355 to 949.
+
+    From 950 the error becomes 1000, with two digits: the same place as one digit of 949.
+    iminuit's pdg_format is not used because it rounds twice, which makes 0.6 of 0.5499.
+    """
+    digits, exponent = f"{error:.12e}".split("e")
+    return int(exponent) - (float(digits) < 3.55)
+
+
 def rounded(measured: Measured, *, latex: bool = False) -> str:
     """A value and its error by the PDG's rule; with `latex`, for use between dollar signs."""
-    from iminuit.pdg_format import pdg_format
-
     value, error = measured.value, measured.error
-    shifts = error if isinstance(error, tuple | list) else (error,)
-    sizes = [abs(shift) for shift in shifts if shift is not None and math.isfinite(shift)]
-    if not any(sizes) or not math.isfinite(value):
+    if isinstance(error, tuple | list):
+        forms = zip(("_{-%s}", "^{+%s}") if latex else (" -%s", " +%s"), error, strict=True)
+    else:
+        forms = zip([r" \pm %s" if latex else " ± %s"], [error], strict=True)
+    sizes = {form: abs(size) for form, size in forms if size is not None and math.isfinite(size)}
+    largest = max(sizes.values(), default=0.0)
+    if not largest or not math.isfinite(value):
         return _power_of_ten(significant(value)) if latex else significant(value)
-    layout = _LATEX if latex else _PLAIN
-    ordinary = 1e-4 <= max(sizes) < 1e6 and abs(value) < 1e7
-    errors = [-sizes[0], sizes[-1]] if len(shifts) == 2 else sizes
-    text: str = pdg_format(value, *errors, format=layout, exp=0 if ordinary else None)
-    if len(sizes) < len(shifts):
-        text = _without_side(text, lower=shifts[0] is None or not math.isfinite(shifts[0]))
-    return _unsigned_zero(text)
+    # The smaller error sets the digits, unless a bound has cut it to almost nothing.
+    place = _last_place(min(size for size in sizes.values() if size >= largest / 100))
+    scale = max(abs(value), largest)
+    power = 0 if 1e-4 <= scale < 1e7 else math.floor(math.log10(scale))
 
+    def digits(number: float) -> str:
+        return f"{round(number, -place) / 10.0**power:.{max(power - place, 0)}f}"
 
-def _without_side(text: str, *, lower: bool) -> str:
-    sign = "-" if lower else r"\+"
-    return re.sub(rf"(?: {sign}[\d.]+|[_^]\{{{sign}[\d.]+\}})", "", text, count=1)
+    text = _unsigned_zero(digits(value)) + "".join(f % digits(size) for f, size in sizes.items())
+    if not power:
+        return text
+    return rf"({text}) \times 10^{{{power}}}" if latex else f"({text})e{power:+03d}"
 
 
 def _unsigned_zero(text: str) -> str:
-    return re.sub(r"^(\(?)-(?=0(?:\.0*)?(?![\d.]))", r"\1", text)
+    return re.sub(r"^-(?=0(?:\.0*)?(?![\d.]))", "", text)
 
 
 def _power_of_ten(number: str) -> str:

@@ -42,10 +42,9 @@ def figures(result: FitResult) -> dict[str, Figure]:
         heights = [len(panel) + 1 for panel in panels]
         longest = max(len(name) for panel in panels for name in panel)
         figure = new_figure(6.0 + 0.09 * longest, 1.4 + ROW_INCHES * sum(heights))
-        for place, panel in zip(
-            figure.add_gridspec(len(panels), height_ratios=heights), panels, strict=True
-        ):
-            _draw(figure.add_subplot(place), panel)
+        grid = figure.add_gridspec(len(panels), height_ratios=heights)
+        for index, panel in enumerate(panels):
+            _draw(figure.add_subplot(grid[index]), panel)
         figure.axes[-1].set_xlabel("Fitted value, blind" if result.blind else "Fitted value")
         drawn[f"parameters-{page}"] = figure
     return drawn

@@ -12,7 +12,7 @@ def _headline(task: TaskSummary) -> str:
     if task.error is not None:
         return task.error.partition("\n")[0]
     numbers = [f"{name} {display(value)}" for name, value in task.headline.items()]
-    return ", ".join(numbers) or f"see {task.files[-1]}"
+    return ", ".join(numbers) or f"see {task.files[:2][-1]}"
 
 
 def tables(result: RunResult) -> list[Table]:
