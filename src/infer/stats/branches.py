@@ -25,6 +25,13 @@ _SEAM = 0.01
 
 def height_at(profile: Profile, value: float) -> float:
     """-2 ln of the profile likelihood ratio at a value that a result quotes."""
+    fitter, box = profile.fitter, profile.box.holding(profile.index, value)
+    if profile.search.suspects.size:
+        # A start from the best fit stays on its branch, which need not be the lowest this far out.
+        profile.at(np.array([value]))
+        profile.remember(
+            fitter.fit(profile.data, fitter.model.parameters.nominal, box, recover=False)
+        )
 
     def attempt() -> Floats:
         return profile.heights(profile.at(np.array([value]), thorough=True)).value
@@ -121,7 +128,7 @@ class Lattice:
         for part in _batches(len(source)):
             points = target[part]
             found = self._fit(points, starts[source[part]], recover=False)
-            for index in np.flatnonzero(found.converged):
+            for index in np.flatnonzero(found.converged).tolist():
                 if not found.deviance[index] > self.fits.deviance[points[index]] - 10 * LOWER:
                     self.fits.put([points[index]], found.take([index]))
                     lowered[points[index]] = True
@@ -135,12 +142,18 @@ class Lattice:
 
     def _search(self, per_axis: int) -> Indices:
         """Look for lower minima at evenly spread points. Returns those that had one."""
-        spread = (np.linspace(0, n - 1, per_axis).round().astype(int) for n in self.places.shape)
+        sizes = [len(values) for values in self.axes.values()]
+        spread = (np.linspace(0, n - 1, per_axis).round().astype(int) for n in sizes)
         anchors = np.unique(self.places[np.ix_(*spread)])
+        if self.profile.search.suspects.size:
+            nominal = self.profile.fitter.model.parameters.nominal[None]
+            lowered = self._retry(nominal, np.zeros_like(anchors), anchors)
+        else:
+            lowered = anchors[:0]
         fits = self.fits.take(anchors)
         improved = self.profile.search.improve(fits, self.profile.data, self._box(anchors))
         self.fits.put(anchors, fits)
-        return np.asarray(anchors[improved])
+        return np.union1d(lowered, anchors[improved])
 
 
 def _batches(size: int) -> list[slice]:

@@ -116,7 +116,7 @@ class Landscape:
             return Curve(best_fit=float(best[0]), twice_delta_nll=heights, intervals=intervals)
         return Surface(
             best_fit=(float(best[0]), float(best[1])),
-            twice_delta_nll=[list(map(optional, row)) for row in self.heights],
+            twice_delta_nll=[list(map(optional, row)) for row in self.heights.tolist()],
             contours=self._contours(),
             intervals=intervals,
         )
@@ -125,7 +125,10 @@ class Landscape:
         """Interpolated in the square root, which is nearly linear between the points."""
         from contourpy import contour_generator
 
-        tracer = contour_generator(*self.axes, np.sqrt(self.heights.T), line_type="Separate")
+        # A finite stand-in for impossible points lets the lines close along their edge.
+        wall = 4 * chi2_level(self.levels[-1], 2)
+        roots = np.sqrt(np.where(np.isinf(self.heights), wall, self.heights))
+        tracer = contour_generator(self.axes[0], self.axes[1], roots.T, line_type="Separate")
         contours = []
         for cl in self.levels:
             level = chi2_level(cl, 2)

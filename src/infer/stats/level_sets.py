@@ -17,11 +17,14 @@ Piece = tuple[float | None, float | None]
 
 # In errors, for the level 4. The survey goes well beyond the intervals, to meet further dips.
 _SURVEY = np.array([-7.0, -5, -3.5, -2.2, -1.1, 1.1, 2.2, 3.5, 5, 7])
+_FURTHER = np.array([4.0, 12, 30])
+_RUNAWAY = 1000
 _CONSTRAINED_SURVEY = 21
 _PEAK_BISECTIONS = 10
 
 # A slope that changes the height by less than this between two nodes is rounding noise.
 _FLAT = 1e-4
+_RISEN = 0.1
 
 
 class LevelSets:
@@ -35,13 +38,16 @@ class LevelSets:
         self.pieces: list[list[Piece]] = []
         """For each level."""
         self.span = 0.0, 0.0
+        self._origin = profile.estimate
+        """Stays in the survey if a lower minimum turns up elsewhere."""
 
     def find(self, also: Fits | None = None) -> None:
         """`also` are conditional fits that join the survey."""
 
         def attempt() -> Floats:
             survey = Lattice(self.profile, {self.profile.index: self._survey()}).fill()
-            nodes = self._with_turns(self._ordered(survey, *([also] if also else [])))
+            nodes = self._ordered(survey, *([also] if also else []))
+            nodes = self._with_turns(self._extended(nodes))
             ends = self._crossings(nodes)
             *self.pieces, outer = [self._paired(row) for row in ends]
             (low, _), (_, high) = outer[0], outer[-1]
@@ -49,28 +55,46 @@ class LevelSets:
             quoted = np.concatenate(ends[:-1])
             quoted = quoted[(self.bounds[0] < quoted) & (quoted < self.bounds[1])]
             self.profile.at(quoted, thorough=True)
-            return quoted
+            return np.asarray(quoted)
 
         until_settled(attempt, self.profile)
+
+    @property
+    def _runaway(self) -> bool:
+        """Whether the best fit has slid far out along a flat valley, not worth a survey."""
+        return abs(self.profile.estimate - self._origin) > _RUNAWAY * self.profile.scale
 
     def _survey(self) -> Floats:
         profile, level = self.profile, self.levels[-2]
         table, index = profile.fitter.model.parameters, profile.index
-        values = profile.estimate + profile.scale * math.sqrt(max(level, 4) / 4) * _SURVEY
+        steps = profile.scale * math.sqrt(max(level, 4) / 4) * _SURVEY
+        centres = np.array([self._origin, self._origin if self._runaway else profile.estimate])
+        values = np.add.outer(centres, steps).ravel()
         if table.constrained[index]:
             # Further out, the constraint alone lifts the deviance above every level.
             reach = min(math.sqrt(profile.best.deviance[0] + level), 5) * table.width[index]
             around = table.nominal[index] + np.linspace(-reach, reach, _CONSTRAINED_SURVEY)
             values = np.append(values.clip(around[0], around[-1]), around)
-        return np.unique(np.append(values, profile.estimate).clip(*self.bounds))
+        return np.unique(np.append(values, centres).clip(*self.bounds))
 
     def _ordered(self, *batches: Fits) -> Fits:
         """With the best fit, and the lowest at each value."""
         profile, fits = self.profile, Fits.joined(*batches)
         profile.remember(fits)
-        fits = Fits.joined(profile.best, fits)
+        fits = fits if self._runaway else Fits.joined(profile.best, fits)
         fits = fits.take(np.lexsort((fits.deviance, fits.x[:, profile.index])))
         return fits.take(np.diff(fits.x[:, profile.index], prepend=-np.inf) > 0)
+
+    def _extended(self, nodes: Fits) -> Fits:
+        """Go on where the profile is falling at the survey's end: it may return under a level."""
+        profile, sides = self.profile, np.array([-1, 1])
+        ends = nodes.take([0, -1])
+        value, slope = ends.x[:, profile.index], ends.gradient[:, profile.index]
+        falling = ends.converged & (sides * slope * profile.scale < -_FLAT) & (value != self.bounds)
+        if not falling.any():
+            return nodes
+        further = value[falling, None] + sides[falling, None] * profile.scale * _FURTHER
+        return self._ordered(nodes, profile.at(np.unique(further.clip(*self.bounds))))
 
     def _turns(self, nodes: Fits, sign: int) -> Indices:
         """The gaps that hold a dip (+1) or a peak (-1)."""
@@ -80,7 +104,7 @@ class LevelSets:
         return np.flatnonzero((slope[:-1] * gap < -_FLAT) & (slope[1:] * gap > _FLAT))
 
     def _with_turns(self, nodes: Fits) -> Fits:
-        """Add the dips and peaks between the nodes, so that the profile is monotonic in each gap."""
+        """Add the dips and peaks, so that the profile is monotonic between the nodes."""
         profile, index = self.profile, self.profile.index
         dips, values = self._turns(nodes, 1), nodes.x[:, index]
         if dips.size:
@@ -108,10 +132,16 @@ class LevelSets:
         row, gap = np.nonzero(under[:, :-1] != under[:, 1:])
         inner, outer = gap + ~under[row, gap], gap + under[row, gap]
         origin, side, target = values[inner], outer - inner, np.sqrt(self.levels[row])
-        room = np.minimum(np.abs(values[outer] - origin), FAR * profile.scale)
+        beyond = (outer == 0) | (outer == len(values) - 1)
+        # A profile that is flat or falling where the survey ends stays under the level.
+        rising = (side * nodes.gradient[inner - 1, profile.index] > 0) & (roots[inner] > _RISEN)
+        room = np.abs(values[outer] - origin)
+        room = np.where(beyond, np.minimum(room, FAR * profile.scale), room)
         share = (target - roots[inner]) / (roots[outer] - roots[inner])
         guess = np.where(share > 0, room * share.clip(0.01), np.minimum(room / 2, profile.scale))
-        sought = np.flatnonzero(room > 0)
+        # The margin is only for show, and not worth fits far beyond the survey.
+        for_show = row == len(self.levels) - 1
+        sought = np.flatnonzero((room > 0) & ~(beyond & (for_show | ~rising)))
 
         def excess(which: Indices, distance: Floats) -> tuple[Floats, Floats]:
             ends = sought[which]
@@ -123,7 +153,8 @@ class LevelSets:
         distance = np.full(len(row), np.nan)
         distance[sought] = rising_roots(excess, guess[sought], room[sought])
         ends = np.where(np.isnan(distance), values[outer], origin + side * distance)
-        return [ends[row == level] for level in range(len(self.levels))]
+        ends[for_show & beyond & (room > 0)] = np.nan
+        return [ends[row == index] for index in range(len(self.levels))]
 
     @staticmethod
     def _paired(ends: Floats) -> list[Piece]:
@@ -131,9 +162,9 @@ class LevelSets:
 
     def _span(self, low: float | None, high: float | None) -> tuple[float, float]:
         """An open side goes a little beyond whatever does end there."""
-        centre, reach = self.profile.estimate, _SURVEY[-1] * self.profile.scale
+        centre, reach = self._origin, _SURVEY[-1] * self.profile.scale
         ends = [end for row in self.pieces for piece in row for end in piece if end is not None]
         beyond = centre + 1.3 * (np.array([centre, *ends]) - centre)
         low = min(centre - reach, float(beyond.min())) if low is None else low
         high = max(centre + reach, float(beyond.max())) if high is None else high
-        return low, high
+        return float(max(low, self.bounds[0])), float(min(high, self.bounds[1]))

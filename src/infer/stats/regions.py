@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infer.minimize.fitter import Fits
+from infer.model.arrays import Floats
 from infer.stats.asymptotics import chi2_level
 from infer.stats.context import Context
-from infer.stats.level_sets import LevelSets, Piece
-from infer.stats.profile import Profile
+from infer.stats.level_sets import LevelSets
+from infer.stats.level_sets import Piece as Piece
+from infer.stats.profile import Profile, until_settled
 from infer.stats.result import Record, optional
 from infer.stats.wilks import wald_error
-
-__all__ = ["MARGIN", "Piece", "ProfileCurve", "note_pieces", "profile_interval", "wald_interval"]
 
 MARGIN = 4.0
 """How far above the highest level a curve is drawn."""
@@ -34,18 +35,29 @@ class Region(NamedTuple):
 
 def profile_interval(context: Context, cl: float) -> Region:
     """Where the profile lies under the chi-square level."""
-    while True:
-        profile = context.profile(context.model.poi)
-        sets = LevelSets(profile, [chi2_level(cl)], MARGIN)
+    profile = context.profile(context.model.poi)
+    sets = LevelSets(profile, [chi2_level(cl)], MARGIN)
+
+    def attempt() -> Floats:
         sets.find()
-        values = np.linspace(*sets.span, _CURVE_POINTS)
-        fits = profile.at(values)
-        if not context.settle(profile.best):
-            break
+        return profile.heights(profile.at(np.linspace(*sets.span, _CURVE_POINTS))).value
+
+    heights = list(map(optional, until_settled(attempt, profile)))
+    values = np.linspace(*sets.span, _CURVE_POINTS)
+    settle(context, profile.best)
     note_pieces(context, profile, cl, sets.pieces[0])
-    heights = list(map(optional, profile.heights(fits).value))
     curve = ProfileCurve(values=values.tolist(), twice_delta_nll=heights)
     return Region(profile.estimate, sets.pieces[0], curve)
+
+
+def settle(context: Context, best: Fits) -> None:
+    """Take over a scan's minimum if it is below the free fit, and say so."""
+    gain = context.best_fit.deviance[0] - best.deviance[0]
+    if context.settle(best):
+        context.warn(
+            f"The scan found a minimum {gain:.3g} lower in -2 ln L than the free fit had, and the "
+            "result uses that one."
+        )
 
 
 def note_pieces(context: Context, profile: Profile, cl: float, pieces: list[Piece]) -> None:

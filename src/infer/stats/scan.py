@@ -15,7 +15,7 @@ from infer.stats.choices import check_cl
 from infer.stats.context import Context
 from infer.stats.landscape import Landscape
 from infer.stats.load import ModelSource
-from infer.stats.regions import note_pieces
+from infer.stats.regions import note_pieces, settle
 from infer.stats.scan_results import ContourResult, ScanResult
 
 Range = tuple[float, float]
@@ -68,31 +68,26 @@ def scan_in(
     levels = sorted({check_cl(level) for level in np.ravel(cl).tolist() or DEFAULT_LEVELS})
     names = [context.model.parameters.names[index] for index in indices]
 
-    first = context.best_fit
+    main = Landscape(context.search, context.data, context.best_fit, indices, levels)
+    others = {"expected": main.asimov(context)} if expected else {}
+    total = points ** len(indices) * (1 + expected + stat_only)
     while True:
-        main = Landscape(context.search, context.data, context.best_fit, indices, levels)
-        others = {"expected": main.asimov(context)} if expected else {}
         spans = [main.spans(ranges), *(other.spans(ranges) for other in others.values())]
         axes = [
             np.linspace(min(low for low, _ in span), max(high for _, high in span), points)
             for span in zip(*spans, strict=True)
         ]
-        total = points ** len(indices) * (1 + expected + stat_only)
+        lowest = main.best.deviance[0]
         with progress.task("Scan", total) as advance:
             main.fill(axes, advance)
-            if context.settle(main.best):
-                continue
+            if None in ranges and main.best.deviance[0] < lowest:
+                continue  # The default range must show the new minimum.
             if stat_only:
                 others["stat_only"] = main.without_systematics()
             for other in others.values():
                 other.fill(axes, advance)
         break
-    if context.best_fit is not first:
-        gain = first.deviance[0] - context.best_fit.deviance[0]
-        context.warn(
-            f"The scan found a minimum {gain:.3g} lower in -2 ln L than the free fit had, and the "
-            "result uses that one."
-        )
+    settle(context, main.best)
     _note(context, main)
 
     options = {"param": names, "range": ranges, "points": points, "cl": levels}

@@ -32,7 +32,7 @@ from infer.stats.scan_results import ContourResult, ScanResult
     "--points",
     type=click.IntRange(min=2),
     metavar="N",
-    help=f"Values of each parameter.  [default: {DEFAULT_POINTS[1]}, or {DEFAULT_POINTS[2]} for two]",
+    help=f"Values on each axis.  [default: {DEFAULT_POINTS[1]}, or {DEFAULT_POINTS[2]} for two]",
 )
 @click.option(
     "--cl",
