@@ -57,6 +57,7 @@ class ProgressBars:
     def __init__(self) -> None:
         self._process = os.getpid()
         self._bars: Progress | None = None
+        self._open_tasks = 0
 
     def _started_bars(self) -> "Progress":
         if self._bars is None:
@@ -94,11 +95,15 @@ class ProgressBars:
             bars.update(bar, completed=done, refresh=True)
             next_drawing = time.monotonic() + 0.1
 
+        self._open_tasks += 1
         try:
             yield advance
         finally:
-            if bar is not None and self._bars is not None:
-                self._bars.remove_task(bar)
-                if not self._bars.tasks:
+            self._open_tasks -= 1
+            if self._bars is not None and os.getpid() == self._process:
+                if bar is not None:
+                    self._bars.remove_task(bar)
+                # Whatever an interruption left on the screen goes with the outermost task.
+                if not self._open_tasks or not self._bars.tasks:
                     self._bars.stop()
                     self._bars = None
