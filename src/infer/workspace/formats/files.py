@@ -1,9 +1,12 @@
 """Finding the files that an XML file or a datacard names, and reading their ROOT histograms."""
 
 import hashlib
-from contextlib import ExitStack
+import struct
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,28 +18,65 @@ from infer.workspace.document import read_file
 Array = NDArray[np.float64]
 
 PARENT_LEVELS = 3
+BYTE_COUNT_MASK = 0x3FFFFFFF
+HISTOGRAM_TYPES = {
+    f"TH{dimensions}{letter}": np.dtype(f">{code}")
+    for dimensions in (1, 2, 3)
+    for letter, code in zip("CSILFD", ("i1", "i2", "i4", "i8", "f4", "f8"), strict=True)
+}
 
 
-class Histogram(NamedTuple):
-    """Without under- and overflow. The arrays are flat, with the last axis running fastest."""
+class Histogram:
+    """Without under- and overflow. The arrays are flat, with the last axis running fastest.
 
-    contents: Array
-    shape: tuple[int, ...]
-    stored: Any
+    uproot takes 0.4 ms to build a histogram, and a card can name 100,000 of which only the
+    contents count. So those are taken from the bytes, and the rest is built when it is wanted.
+    """
+
+    def __init__(self, key: Any, place: str) -> None:
+        self._key, self._place = key, place
+        self.shape: tuple[int, ...]
+        stored = _stored_contents(key)
+        if key.fClassName.startswith("TH1"):
+            self.shape = (len(stored) - 2,)
+        else:
+            self.shape = tuple(len(axis) for axis in self._whole.axes)
+        self.contents = self._inner(stored)
+
+    def _inner(self, stored: Any) -> Array:
+        padded = np.reshape(stored, [n + 2 for n in self.shape], order="F")
+        return np.array(padded[(slice(1, -1),) * len(self.shape)], dtype=float).ravel()
+
+    @cached_property
+    def _whole(self) -> Any:
+        with _reading(self._key.file.file_path, self._place):
+            return self._key.get()
 
     @property
     def errors(self) -> Array:
         """As TH1::GetBinError gives them."""
-        return np.asarray(np.abs(self.stored.variances()), dtype=float).ravel() ** 0.5
+        squares = self._whole.member("fSumw2")
+        return np.abs(self._inner(squares) if len(squares) else self.contents) ** 0.5
 
     @property
     def edges(self) -> list[float] | None:
-        return self.stored.axis().edges().tolist() if len(self.shape) == 1 else None
+        return self._whole.axis().edges().tolist() if len(self.shape) == 1 else None
 
     @property
     def axis_label(self) -> str | None:
-        title = str(self.stored.member("fXaxis").member("fTitle"))
+        title = str(self._whole.member("fXaxis").member("fTitle"))
         return title if title and len(self.shape) == 1 else None
+
+
+def _stored_contents(key: Any) -> NDArray[Any]:
+    """A TH1D is a 6-byte header, a TH1 that begins with its own size, and a counted array.
+
+    So are the other kinds, with a TH2 or a TH3 in the middle.
+    """
+    raw = key.get_uncompressed_chunk_cursor()[0].raw_data
+    start = 10 + (struct.unpack_from(">I", raw, 6)[0] & BYTE_COUNT_MASK)
+    count = struct.unpack_from(">I", raw, start)[0]
+    return np.frombuffer(raw, HISTOGRAM_TYPES[key.fClassName], count, start + 4)
 
 
 class Files(ExitStack):
@@ -51,6 +91,7 @@ class Files(ExitStack):
         self._found: dict[str, Path] = {}
         self._substitutes: dict[Path, Path] = {}
         self._opened: dict[Path, Any] = {}
+        self._listed: dict[tuple[Path, str], set[str]] = {}
 
     def also_search(self, folder: Path) -> None:
         if folder not in self._folders:
@@ -93,42 +134,47 @@ class Files(ExitStack):
         return path, file.text()
 
     def has(self, written: str, name: str, place: str) -> bool:
-        return _key(name) in self._open(self.find(written, place), place)
+        path, key = self.find(written, place), _key(name)
+        folder, _, last = key.rpartition("/")
+        if (path, folder) not in self._listed:
+            directory = self._open(path, place)
+            with _reading(path, place):
+                inner = directory.get(folder) if folder else directory
+                names = [] if inner is None else inner.keys(recursive=False, cycle=False)
+            self._listed[path, folder] = set(names)
+        return last in self._listed[path, folder]
 
     def histogram(self, written: str, name: str, place: str) -> Histogram:
-        path = self.find(written, place)
-        directory, key = self._open(path, place), _key(name)
-        try:
-            stored = directory[key]
-            kind = getattr(stored, "classname", "TDirectory")
-            is_histogram = kind.startswith(("TH1", "TH2", "TH3"))
-            contents = np.asarray(stored.values() if is_histogram else [], dtype=float)
-        except KeyError:
-            near = suggestion(key, directory.keys(cycle=False))
-            raise InputError(f"{place}: {path} has no histogram {key!r}.{near}") from None
-        except Exception as error:
-            raise _unreadable(path, place, error) from None
-        if not is_histogram:
-            raise InputError(f"{place}: {key!r} in {path} is a {kind}, not a histogram.")
-        if contents.size > limits.BINS:
-            raise InputError(f"{place}: {key!r} has more than the limit of {limits.BINS:,} bins.")
-        if not np.isfinite(contents).all():
-            raise InputError(f"{place}: {key!r} in {path} has a bin that is NaN or infinite.")
-        return Histogram(contents.ravel(), contents.shape, stored)
+        path, name = self.find(written, place), _key(name)
+        directory = self._open(path, place)
+        with _reading(path, place):
+            try:
+                key = directory.key(name)
+            except KeyError:
+                near = suggestion(name, directory.keys(cycle=False))
+                raise InputError(f"{place}: {path} has no histogram {name!r}.{near}") from None
+            if key.fClassName not in HISTOGRAM_TYPES:
+                raise InputError(
+                    f"{place}: {name!r} in {path} is a {key.fClassName}, not a histogram."
+                )
+            histogram = Histogram(key, place)
+        if histogram.contents.size > limits.BINS:
+            raise InputError(f"{place}: {name!r} has more than the limit of {limits.BINS:,} bins.")
+        if not np.isfinite(histogram.contents).all():
+            raise InputError(f"{place}: {name!r} in {path} has a bin that is NaN or infinite.")
+        return histogram
 
     def _open(self, path: Path, place: str) -> Any:
         if path not in self._opened:
-            import uproot
-
-            try:
+            with _reading(path, place):
                 with path.open("rb") as stream:
-                    self.digests[str(path)] = hashlib.file_digest(stream, "sha256").hexdigest()
-                    stream.seek(0)
                     if stream.read(4) != b"root":
                         raise ValueError("it is not a ROOT file")
+                    stream.seek(0)
+                    self.digests[str(path)] = hashlib.file_digest(stream, "sha256").hexdigest()
+                import uproot
+
                 opened = uproot.open(path.resolve(), handler=uproot.MemmapSource, array_cache=None)
-            except Exception as error:
-                raise _unreadable(path, place, error) from None
             self._opened[path] = self.enter_context(opened)
         return self._opened[path]
 
@@ -151,7 +197,13 @@ def _tidy(path: Path) -> Path:
     return resolved.relative_to(here) if resolved.is_relative_to(here) else resolved
 
 
-def _unreadable(path: Path, place: str, error: Exception) -> InputError:
+@contextmanager
+def _reading(path: Path | str, place: str) -> Iterator[None]:
     """A damaged file can make uproot raise anything."""
-    cause = str(error).strip().partition("\n")[0] or type(error).__name__
-    return InputError(f"{place}: {path} cannot be read: {cause}.")
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise InputError(f"{place}: {path} cannot be read: {cause}.") from None

@@ -103,8 +103,10 @@ class Hs3File:
         return self.refuse(name, f"the constraint {name!r} is not on the parameter of a modifier.")
 
     def _constant(self, term: float | str, user: str) -> float:
-        if not isinstance(term, str):
-            return term
+        if not isinstance(term, str) or re.fullmatch(
+            r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", term
+        ):
+            return float(term)
         self._refuse_function(term)
         point = self._values.get(term)
         if point is None or point.value is None or not point.const:
