@@ -7,6 +7,7 @@ from .errors import InputError as InputError
 from .model.model import Model as Model
 from .output.drawing import figures as figures
 from .output.hepdata.submission import hepdata as hepdata
+from .output.report_folder import save_parts as save_parts
 from .output.save import save as save
 from .output.saved import read_result as read_result
 from .output.style import PlotStyle as PlotStyle

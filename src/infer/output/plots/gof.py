@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 
 from infer.output.canvas import LEVEL, colour, literal, new_axes
 from infer.output.rows import draw_estimates, rows_figure, shown
-from infer.output.table import Measured, display
-from infer.output.views.gof import p_value_cell
+from infer.output.table import display
+from infer.output.views.gof import estimate_cell, p_value_cell
 from infer.stats.diagnostics.compatibility import Compatibility, chi_square_tail
 from infer.stats.diagnostics.gof import GofResult
 
@@ -53,13 +53,13 @@ def _distribution(result: GofResult) -> Figure:
 def _channels(poi: str, found: Compatibility, groups: list[str]) -> Figure:
     names = [*map(shown, groups), "Combined"]
     estimates = [*(found.separate[name] for name in groups), found.combined]
-    figure = rows_figure(names, 0.32, 1.4)
+    figure = rows_figure(names, 0.32 if len(names) < 15 else 0.25, 1.4)
     axes = figure.add_subplot()
     value, (down, up) = found.combined.value, found.combined.shifts
     axes.axvspan(value + (down or 0.0), value + (up or 0.0), color=colour(0), alpha=0.25, lw=0)
     axes.axvline(value, color=colour(0), lw=1)
     axes.axhline(len(groups) - 0.5, color="0.4", lw=0.8)
-    draw_estimates(axes, names, [Measured(own.value, own.shifts) for own in estimates])
+    draw_estimates(axes, names, [estimate_cell(found, own) for own in estimates])
     axes.set_xlabel(literal(poi))
     axes.set_title(f"Compatibility: p = {found.p_value:.2g}", fontsize=11)
     return figure

@@ -1,6 +1,7 @@
 """Pulls on their bands, free factors, and the map of correlations."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
@@ -32,9 +33,14 @@ def _names(result: PullsResult, names: Sequence[str]) -> list[str]:
     return [shown(name, result.labels.get(name)) for name in names]
 
 
+def _order(name: str, pull: Pull) -> tuple[bool, str]:
+    """Per-bin parameters last, and B2 before B10."""
+    return pull.per_bin, re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold())
+
+
 def figures(result: PullsResult) -> dict[str, Figure]:
     """Past 360 parameters, only the 120 that the fit changed most get a row."""
-    names, caption = list(result.pulls), ""
+    names, caption = sorted(result.pulls, key=lambda name: _order(name, result.pulls[name])), ""
     if len(names) > MOST_PAGES * ROWS_PER_PAGE:
         names = [name for name, _ in by_interest(result)][: PAGES_OF_A_LARGE_MODEL * ROWS_PER_PAGE]
         caption = f"The {len(names)} most changed of {len(result.pulls)}"
@@ -133,7 +139,8 @@ def _correlations(result: PullsResult) -> Figure:
 def overlay(results: Mapping[str, PullsResult]) -> dict[str, Figure]:
     """The pulls of several fits, such as those to the data and to the Asimov data."""
     labels = {name: text for result in results.values() for name, text in result.labels.items()}
-    names = list(dict.fromkeys(name for result in results.values() for name in result.pulls))
+    known = {name: pull for result in results.values() for name, pull in result.pulls.items()}
+    names = sorted(known, key=lambda name: _order(name, known[name]))
     drawn = {}
     for page, own in enumerate(_pages(names), start=1):
         texts = [shown(name, labels.get(name)) for name in own]

@@ -69,7 +69,7 @@ def _distribution(result: YieldsResult, name: str, stage: Stage) -> Figure:
         figure = _named(result, places, list(map(label, look.bins)), stage, look.log, title)
         figure.axes[1].set_xlabel(label(look.axis or ""))
         return figure
-    edges = np.array(look.edges) if look.edges else np.arange(len(places) + 1) - 0.5
+    edges = np.array(look.edges or np.arange(len(places) + 1) - 0.5, dtype=float)
     figure, ratio = stack_figure(_stack(result, places, stage, edges, look.log, title), WIDTH, 0.4)
     if look.edges:
         ratio.set_xlabel(label(look.axis or ""))

@@ -1,24 +1,28 @@
 """The goodness of fit, each channel's share of it, and the POI by channel."""
 
 from infer.output.table import Cell, Measured, Number, Table
-from infer.stats.diagnostics.compatibility import Compatibility
+from infer.stats.diagnostics.compatibility import Compatibility, Estimate
 from infer.stats.diagnostics.gof import GofResult
 
 RESULT = GofResult
-SCREEN_ROWS = 60
+SCREEN_ROWS = 45
 
 
 def p_value_cell(result: GofResult) -> Cell:
     if result.toys is None or result.p_value is None:
-        return Number(result.p_value, ".3g")
+        return Number(result.p_value, "#.3g")
     if result.toys.is_upper_bound:
         return Number(result.p_value, ".2g", prefix="< ")
     return Measured(result.p_value, result.toys.error)
 
 
+def estimate_cell(found: Compatibility, own: Estimate) -> Measured:
+    return Measured(own.value, own.shifts if found.errors == "profile" else own.shifts[1])
+
+
 def _tests(result: GofResult) -> Table:
     def row(name: str, statistic: float, ndof: int, p_value: float | None) -> list[Cell]:
-        return [name, Number(statistic, ".2f"), ndof, Number(p_value, ".3g")]
+        return [name, Number(statistic, ".2f"), ndof, Number(p_value, "#.3g")]
 
     rows = [
         row("Saturated model", result.statistic, result.ndof, result.p_asymptotic),
@@ -51,7 +55,7 @@ def _estimates(poi: str, found: Compatibility) -> Table:
     return Table(
         "POI by channel",
         ["Channels", poi],
-        [[name, Measured(own.value, own.shifts)] for name, own in estimates],
+        [[name, estimate_cell(found, own)] for name, own in estimates],
         f"One fit of all channels, with {'profile' if found.errors == 'profile' else 'HESSE'} "
         "errors. Channels not listed keep the combined value.",
         footer_rows=1,

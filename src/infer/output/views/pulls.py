@@ -25,7 +25,8 @@ def by_interest(result: PullsResult) -> list[tuple[str, Pull]]:
 def correlations_among(result: PullsResult, names: list[str]) -> NDArray[np.float64]:
     place = {name: index for index, name in enumerate(result.correlation.names)}
     rows = np.array([place[name] for name in names], dtype=int)
-    return np.reshape(result.correlation.matrix, (len(place), len(place)))[np.ix_(rows, rows)]
+    matrix = np.array(result.correlation.matrix).reshape(len(place), len(place))
+    return np.asarray(matrix[np.ix_(rows, rows)])
 
 
 def _remarks(own: Pull) -> str:
@@ -59,7 +60,7 @@ def _pulls(result: PullsResult) -> Table:
 
 def _factors(result: PullsResult) -> Table:
     rows = [
-        [name, Measured(own.value, own.error), "at a bound" * own.at_bound]
+        (name, Measured(own.value, own.error), "at a bound" * own.at_bound)
         for name, own in result.factors.items()
     ]
     columns = ["Parameter", "Value", "Remarks"]

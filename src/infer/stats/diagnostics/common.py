@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from infer.model.arrays import Mask
+from infer.model.arrays import Floats, Mask
 from infer.model.model import Model
 from infer.stats.context import Common, Context
 from infer.workspace.display import Display, DisplaySource, read_display
@@ -41,6 +41,11 @@ def bins_of(model: Model, channels: Iterable[str]) -> Mask:
     for name in channels:
         chosen[model.channel_bins[name]] = True
     return chosen
+
+
+def information_on_signal(signal: Floats, background: Floats) -> float:
+    """About the sum of s^2 / b, by which channels are compared."""
+    return float((signal**2 / (np.abs(background) + 0.1)).sum())
 
 
 def variant(context: Context, model: Model) -> Context:

@@ -11,7 +11,14 @@ from infer.model.model import Model, compile_model
 from infer.stats.asymptotics import log_chi2_tail
 from infer.stats.composition import compositions
 from infer.stats.context import Context
-from infer.stats.diagnostics.common import LARGE_MODEL, Groups, bins_of, variant
+from infer.stats.covariance import Covariance
+from infer.stats.diagnostics.common import (
+    LARGE_MODEL,
+    Groups,
+    bins_of,
+    information_on_signal,
+    variant,
+)
 from infer.stats.diagnostics.refits import profile_errors
 from infer.stats.result import Record, optional
 from infer.workspace import spec
@@ -48,12 +55,16 @@ def chi_square_tail(statistic: float, ndof: int) -> float:
     return math.exp(log_chi2_tail(statistic, ndof))
 
 
-def channel_groups(model: Model, split: Groups | None) -> dict[str, list[str]]:
-    """The channels that get a POI of their own. Empty where there are not two such groups."""
-    information = {
-        part.channel.name: float((part.signal**2 / (np.abs(part.background) + 0.1)).sum())
+def _information(model: Model) -> dict[str, float]:
+    return {
+        part.channel.name: information_on_signal(part.signal, part.background)
         for part in compositions(model)
     }
+
+
+def channel_groups(model: Model, split: Groups | None) -> dict[str, list[str]]:
+    """The channels that get a POI of their own. Empty where there are not two such groups."""
+    information = _information(model)
     least = max(_LEAST_INFORMATION * max(information.values()), _NO_SIGNAL)
     sensitive = [name for name, own in information.items() if own >= least]
     if not split:
@@ -75,8 +86,8 @@ def channel_groups(model: Model, split: Groups | None) -> dict[str, list[str]]:
     return groups
 
 
-def compatibility(context: Context, groups: dict[str, list[str]]) -> Compatibility:
-    """Channels outside the groups keep the combined value.
+def compatibility(context: Context, groups: dict[str, list[str]], chosen: bool) -> Compatibility:
+    """Channels outside the groups keep the combined value. `chosen` groups are the user's.
 
     Every POI may go negative, as the chi-square law needs, unless the user gave it bounds or a bin
     with signal is empty: nothing there would stop it before the yield reaches zero.
@@ -92,15 +103,23 @@ def compatibility(context: Context, groups: dict[str, list[str]]) -> Compatibili
     by_profile = len(model.parameters) <= LARGE_MODEL
     (combined,) = _estimates(one, {poi: channels}, by_profile)
 
-    several, places, origins = _split(model, groups, combined.value)
-    each = variant(context, several)
-    each.best_fit = each.minimum(None, "The fit of a POI per channel", one.best_fit.x[0, origins])
-    if each.covariance.undetermined[places].any():
-        loose = [n for n, i in zip(groups, places, strict=True) if each.covariance.undetermined[i]]
-        raise FitError(
-            f"The data cannot tell the POI of {some(loose)} from other free factors. "
-            "Join channels with --split."
-        )
+    while True:
+        several, places, origins = _split(model, groups, combined.value)
+        each, start = variant(context, several), one.best_fit.x[0, origins]
+        asimov = several.likelihood.expected_data(start)
+        undetermined = Covariance(each.fitter, start, asimov).undetermined
+        loose = [name for name, index in zip(groups, places, strict=True) if undetermined[index]]
+        if not loose:
+            break
+        if chosen or len(groups) == 2:
+            raise FitError(
+                f"The data cannot tell the POI of {some(loose)} from other free factors. "
+                "Join channels with `infer gof --split`."
+            )
+        # A control region with some signal, most likely. It goes back to the combined value.
+        weakest = min(loose, key=_information(model).__getitem__)
+        groups = {name: own for name, own in groups.items() if name != weakest}
+    each.best_fit = each.minimum(None, "The fit of a POI per channel", start)
     separate = _estimates(each, dict(zip(places, groups.values(), strict=True)), by_profile)
     stopped = int(each.covariance.at_bound[places].sum())
     if stopped or (several.likelihood.yields(each.best_fit.x[0]) < -1e-30).any():
@@ -162,7 +181,8 @@ def _estimates(
     if by_profile:
         shifts = profile_errors(context, which)
     else:
-        shifts = context.covariance.errors[which, None] * [-1.0, 1.0]
+        variances = context.covariance.columns(which)[which, np.arange(len(which))]
+        shifts = np.sqrt(np.where(variances > 0, variances, np.nan))[:, None] * [-1.0, 1.0]
     return [
         Estimate(
             value=float(context.best_fit.x[0, index]),

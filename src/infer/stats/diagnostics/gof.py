@@ -1,6 +1,6 @@
 """Goodness of fit: the likelihood ratio to the saturated model."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from infer.stats.diagnostics.compatibility import (
 )
 from infer.stats.load import ModelSource
 from infer.stats.result import Record, Result
-from infer.stats.toys.options import Folder, ToyOptions, ToySummary
+from infer.stats.toys.options import DEFAULT_TOYS, Folder, ToyOptions, ToySummary
 from infer.stats.toys.runner import Ensemble, open_runner
 from infer.stats.toys.statistic import TOLERANCE
 from infer.stats.toys.tails import counted
@@ -84,21 +84,21 @@ def gof(
     to test whether they agree. `split=False` leaves that out.
     """
     options = ToyOptions(toys=toys, seed=seed, folder=toy_folder, jobs=jobs, scheduler=scheduler)
-    return gof_in(Context(model, default_inject=1.0), split=split, options=options)
+    return gof_in(Context(model, default_inject=1.0), split=split, toys=options)
 
 
 def gof_in(
-    context: Context, *, split: Groups | bool = True, options: ToyOptions | None = None
+    context: Context, *, split: Groups | bool = True, toys: ToyOptions = DEFAULT_TOYS
 ) -> GofResult:
     """`gof`, sharing its minimum with other questions."""
-    model, options = context.model, options or ToyOptions()
+    model, options = context.model, toys
     if options.toys is None and options.folder is not None:
         raise InputError("A folder for toys needs their number too. Add --toys N.")
     tested = ~model.blinded | model.asimov
     fit = restricted(context, tested, None)
     groups = _groups(context, fit, split)
     fit.best_fit  # noqa: B018 (a failure of this fit is not one of the channels' own)
-    agreement = _agreement(context, groups)
+    agreement = _agreement(context, groups, chosen=bool(split) and split is not True)
 
     x, statistic = fit.best_fit.x[0], max(float(fit.best_fit.deviance[0]), 0.0)
     deviance, pearson = _terms(fit, x)
@@ -154,9 +154,11 @@ def _groups(context: Context, fit: Context, split: Groups | bool) -> dict[str, l
     return {}
 
 
-def _agreement(context: Context, groups: dict[str, list[str]]) -> Compatibility | None:
+def _agreement(
+    context: Context, groups: dict[str, list[str]], chosen: bool
+) -> Compatibility | None:
     try:
-        return compatibility(context, groups) if groups else None
+        return compatibility(context, groups, chosen) if groups else None
     except FitError as error:
         context.warn(f"The channels' compatibility is missing. {error}")
         return None
@@ -184,7 +186,8 @@ def _determined_factors(fit: Context, tested: Mask) -> int:
     return number + int(np.linalg.matrix_rank(slopes[:, tested], tol=1e-6))
 
 
-class _Deviance(NamedTuple):
+@dataclass(frozen=True)
+class _Deviance:
     """The measure of a toy."""
 
     data: Floats

@@ -20,7 +20,7 @@ Method = Literal["refit", "covariance"]
 
 REFITTED_IN_A_LARGE_MODEL = 200
 
-# The leading parameters, whose post-fit refits are also searched for lower minima.
+# The leading parameters, whose refits are also searched for lower minima.
 _SEARCHED = 10
 
 
@@ -87,10 +87,10 @@ def impacts(
 ) -> ImpactsResult:
     """Rank the parameters by their impact on the POI, and break its error down by `groups`.
 
-    An impact is the POI's shift in a refit with one parameter held at its best fit plus or minus its
-    post-fit or pre-fit error. `method="covariance"` takes the likelihood as a parabola instead.
-    `refits` refits only that many parameters, the leading ones by the covariance: by default all, or
-    200 in a model of over 1,000.
+    An impact is the POI's shift in a refit with one parameter held at its best fit plus or minus
+    its post-fit or pre-fit error. `method="covariance"` takes the likelihood as a parabola instead.
+    `refits` refits only that many parameters, the leading ones by the covariance: by default all,
+    or 200 in a model of over 1,000.
     """
     return impacts_in(
         Context(model, default_inject=1.0),
@@ -196,7 +196,7 @@ def _shifts(
         found = refitter.nearest(held[chosen], values[chosen], jobs, scheduler)
         moves[chosen], deviance[chosen], lowest = found.poi - x[poi], found.deviance, found.lowest
         leading = np.zeros(values.shape, dtype=bool)
-        leading[_ranking(context, moves, linear)[:_SEARCHED], :2] = True
+        leading[_ranking(context, moves, linear)[:_SEARCHED]] = True
         leading &= chosen
         if leading.any() and context.search.suspects.size:
             found = refitter.searched(held[leading], values[leading])
@@ -241,8 +241,8 @@ def _note(context: Context, others: Indices, shifts: _Shifts, method: Method) ->
             else "The ranking follows the covariance, which ignores the bound"
         )
         context.warn(
-            f"{model.poi_name} is at a bound, which no refit can cross, so impacts are one-sided or "
-            f"zero. {ranked}. Use --asimov for the expected ranking, or widen --bounds."
+            f"{model.poi_name} is at a bound, which no refit can cross, so impacts are one-sided "
+            f"or zero. {ranked}. For the expected ranking, use --asimov."
         )
     notes = [
         (shifts.clipped.any(axis=1), "A shift stops at the parameter's bound for {}."),

@@ -66,7 +66,7 @@ def propagate(
 
 
 def _variances(part: YieldDerivatives, entries: Entries) -> Floats:
-    """(bin, sum). A per-bin parameter enters its own bin only, so the cost is linear in the bins."""
+    """(bin, sum). A per-bin parameter enters its own bin only, which keeps the cost linear."""
     shared, local = part.shared, part.local[:, :, None]
     by_shared = part.by_shared @ entries(shared[:, None], shared)
     by_shared += 2 * part.by_local @ entries(local, shared)

@@ -60,8 +60,8 @@ def pulls(
 ) -> PullsResult:
     """Each parameter's pull and constraint, in units of its pre-fit width, and the correlations.
 
-    A pull beyond `strong_pull` and a constraint below `strong_constraint` are flagged. The map of
-    correlations has the parameters with one beyond `threshold`; the per-bin ones only with `per_bin`.
+    A pull beyond `strong_pull` and a constraint below `strong_constraint` are flagged. The map
+    has the parameters with a correlation beyond `threshold`; per-bin ones only with `per_bin`.
     """
     return pulls_in(
         Context(model, default_inject=1.0),
@@ -95,7 +95,7 @@ def pulls_in(
     pull, constraint = (x - table.nominal) / table.width, covariance.errors / table.width
     order = np.array(sorted(np.flatnonzero(~table.fixed), key=lambda i: i != model.poi_index), int)
     constrained, factors = {}, {}
-    for i in order:
+    for i in order.tolist():
         factor = FreeFactor(
             value=float(x[i]),
             error=optional(covariance.errors[i]),

@@ -1,0 +1,56 @@
+"""A report as a folder of figures and tables, for a paper."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from infer import progress
+from infer.errors import InputError
+from infer.files import safe_name, write_files
+from infer.output import markup
+from infer.output.drawing import figure_bytes, figures
+from infer.output.save import tables
+from infer.output.serial import to_json
+from infer.output.style import PlotStyle
+from infer.stats.diagnostics.report import ReportResult
+from infer.stats.diagnostics.yields import YieldsResult
+
+
+def save_parts(
+    result: ReportResult, folder: str | os.PathLike[str], *, style: PlotStyle | None = None
+) -> list[Path]:
+    """Write every figure of a report as PDF, every table as LaTeX and CSV, and each part's JSON."""
+    style = style or PlotStyle()
+    files: dict[Path, bytes] = {}
+    taken: set[str] = set()
+
+    def place(kind: str, part: str, name: str) -> str:
+        """Names that differ only in case, or in what a file's name cannot hold, stay apart."""
+        stem = f"{kind}/{part}-{safe_name(name)}".replace(f"/{part}-{part}", f"/{part}")
+        while stem.casefold() in taken:
+            stem += "_"
+        taken.add(stem.casefold())
+        return stem
+
+    for part, own in {"report": result, **result.parts}.items():
+        if isinstance(own, YieldsResult):
+            own = msgspec.structs.replace(own, per_bin=True)
+        for table in tables(own):
+            stem = place("tables", part, table.title[0].lower() + table.title[1:].split(" = ")[0])
+            files[Path(folder, f"{stem}.tex")] = markup.to_latex(table).encode()
+            files[Path(folder, f"{stem}.csv")] = markup.to_csv(table).encode()
+        if own is result:
+            continue
+        files[Path(folder, "results", f"{part}.json")] = to_json(own)
+        try:
+            drawn = figures(own, style) if part != "fit" else {}
+        except InputError:
+            continue  # This part has no plot.
+        with progress.task(f"Figures of the {part}", len(drawn)) as advance:
+            for name, figure in drawn.items():
+                target = Path(folder, place("figures", part, name) + ".pdf")
+                files[target] = figure_bytes(figure, ".pdf", style)
+                advance(1)
+    write_files(files)
+    return list(files)
