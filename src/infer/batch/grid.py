@@ -13,13 +13,14 @@ from infer.parallel import open_pool
 from infer.stats.choices import check_cl
 from infer.stats.grid.cross_sections import read_cross_sections
 from infer.stats.grid.excluded import with_exclusions
-from infer.stats.grid.layout import Places, choose_axes, column, sliced
+from infer.stats.grid.layout import Places, choose_axes, column, off_axes, sliced
 from infer.stats.grid.point import failed_point
 from infer.stats.grid.result import Axis, GridResult
 from infer.stats.load import hidden_channels
 from infer.stats.result import provenance
 from infer.stats.toys.options import ToyKeywords, ToyOptions
 from infer.workspace.document import PathLike
+from infer.workspace.faults import some
 from infer.workspace.read import matching
 from infer.workspace.sources import PatchSetSource, PatchSource, WorkspaceSource
 
@@ -75,6 +76,13 @@ def grid(
     places = _ordered(places, found_axes)
     table = read_cross_sections(cross_sections, places, found_axes) if cross_sections else None
 
+    warnings = list(table.warnings) if table else []
+    if found_axes and (others := off_axes(places, [axis.name for axis in found_axes])):
+        warnings.append(
+            f"The points also differ in {some(others)}, which the interpolation between them "
+            "ignores. Use --slice unless that follows from the axes."
+        )
+
     with open_pool(options, jobs=toys.jobs, scheduler=toys.scheduler) as pool:
         sweep = Sweep(signals, pool)
         outcomes, used_toys = sweep.limits(list(places), cl, toys)
@@ -116,7 +124,7 @@ def grid(
         points=found,
         cross_section_unit=table.unit if table else None,
         global_significance=elsewhere,
-        warnings=sweep.warnings + (table.warnings if table else []),
+        warnings=warnings + sweep.warnings,
         provenance=replace(recorded, versions=first.common["provenance"].versions),
     )
     return with_exclusions(result)

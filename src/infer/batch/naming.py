@@ -13,7 +13,7 @@ from infer.stats.grid.result import Coordinates
 NUMBER = r"(?:(?<![^\W_])-)?\d+(?:[.p]\d+)?(?:[eE][-+]?\d+)?"
 MOST_FIELDS = 12
 
-_SUFFIXES = re.compile(r"(\.hs3)?\.[a-z]\w*(\.gz)?$", re.IGNORECASE)
+_SUFFIXES = re.compile(r"(\.(json|ya?ml|xml|hs3|txt|dat|card|gz))+$", re.IGNORECASE)
 _PATCH_WORD = re.compile(r"^patch[._-](?=.)|(?<=.)[._-]patch$", re.IGNORECASE)
 _WORD_AND_NUMBER = re.compile(rf"([^\W\d_]*)([_=.-]??)({NUMBER})")
 
@@ -75,12 +75,12 @@ def matched_coordinates(pattern: str, files: Mapping[str, str]) -> dict[str, Coo
             f"'signal_{{mass}}_{{width}}', with at most {MOST_FIELDS} names and stars in all."
         )
     # A number is taken whole, so that a star next to it cannot eat its digits.
-    field = rf"((?<![\d])(?>{NUMBER})|[^\W\d_][^/]*?)"
-    pieces[1::2] = [field if piece.startswith("{") else "[^/]*?" for piece in pieces[1::2]]
-    pieces[::2] = map(re.escape, pieces[::2])
+    number = rf"(?<!\d)(?>{NUMBER})"
+    forms = [_expression(pieces, field) for field in (number, rf"{number}|[^\W\d_][^/]*?")]
     places = {}
     for name, path in files.items():
-        found = _fitting("".join(pieces), (name, Path(path).as_posix()))
+        matches = (form.search(text) for form in forms for text in (name, Path(path).as_posix()))
+        found = next(filter(None, matches), None)
         if found is None:
             raise InputError(
                 f"--pattern {pattern!r} does not fit the point {name!r}. It must cover the whole "
@@ -90,6 +90,8 @@ def matched_coordinates(pattern: str, files: Mapping[str, str]) -> dict[str, Coo
     return places
 
 
-def _fitting(expression: str, texts: Sequence[str]) -> re.Match[str] | None:
-    matches = (re.search(rf"(?:^|/){expression}$", text) for text in texts)
-    return next(filter(None, matches), None)
+def _expression(pieces: Sequence[str], field: str) -> re.Pattern[str]:
+    """`pieces` alternate between plain text and a name or a star."""
+    parts = list(map(re.escape, pieces))
+    parts[1::2] = [f"({field})" if piece.startswith("{") else "[^/]*?" for piece in pieces[1::2]]
+    return re.compile(f"(?:^|/){''.join(parts)}$")

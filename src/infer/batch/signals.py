@@ -40,7 +40,7 @@ class Signals:
         if "-" in [patch for patch in self._common if _is_path(patch)]:
             raise InputError("A --patch for every point must be a file, not standard input.")
         if patches or patchset is not None:
-            if isinstance(source, list | tuple):
+            if isinstance(source, Sequence) and not isinstance(source, str):
                 raise InputError(f"A grid of patches has one background, not {len(source)}.")
             self._background = Background(source, patchset=patchset, **reading)
             if patches:
@@ -85,7 +85,8 @@ def _expanded(files: Files, but: object = None) -> list[str]:
     """Each file once. A glob may match the background too, which is left out."""
     paths: dict[Path, str] = {}
     background = Path(but).resolve() if _is_path(but) else None
-    for given in map(os.fspath, [files] if isinstance(files, str | os.PathLike) else files):
+    for each in [files] if isinstance(files, str | os.PathLike) else files:
+        given = os.fspath(each)
         if Path(given).is_dir():
             example = Path(given, "*.json")
             raise InputError(f"{given} is a folder. Give its files, as in '{example}'.")

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from infer.model.arrays import Floats
-from infer.output.canvas import LEVEL, OBSERVED, draw_band
+from infer.output.canvas import LEVEL, OBSERVED, colour, draw_band
 from infer.output.grid_frame import (
     caption,
     excess_lines,
@@ -48,7 +48,7 @@ def _excluded(result: GridResult, line: str) -> str:
         for ends in ranges
     ]
     text = f"{len(texts)} ranges" if len(texts) > _MOST_RANGES else ", ".join(texts)
-    return f"{'Excluded' if line == 'observed' else 'Expected'}: {text or 'none'}"
+    return f"{'Excluded' if line == 'observed' else 'Expected exclusion'}: {text or 'none'}"
 
 
 def limit_figure(result: GridResult) -> Figure:
@@ -56,9 +56,13 @@ def limit_figure(result: GridResult) -> Figure:
     x, points = result.positions(0), result.points.values()
     band = np.array([[p.as_cross_section(v) for v in p.expected] for p in points], dtype=float).T
     observed, (theory, errors) = limits(result, "observed"), _theory(result)
+    if result.blind:
+        observed = np.array([p.as_cross_section(p.predicted) for p in points], dtype=float)
     top = _log_range(axes, np.concatenate([observed, theory, *band]), room=0.28)
     if not result.blind:
         axes.plot(x, observed, label="Observed", **_MARKED)
+    elif not np.array_equal(observed, band[2], equal_nan=True):
+        axes.plot(x, observed, label="Predicted", **{**_MARKED, "color": colour(0)})
     # Where only the upper lines have no limit, the band runs off the frame.
     band[3:] = np.where(np.isnan(band[3:]) & np.isfinite(band[2]), 10 * top, band[3:])
     draw_band(axes, x, band)

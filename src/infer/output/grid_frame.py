@@ -71,6 +71,6 @@ def excess_lines(result: GridResult) -> list[str]:
     """The largest local significance and, if known, the global one."""
     local = [point.z for point in result.points.values() if point.z]
     lines = [f"Largest excess: {max(local):.1f}σ local"] if local else []
-    if lines and (found := result.global_significance) and found.z is not None:
-        lines[0] += f", {'> ' * found.is_bound}{max(found.z, 0.0):.1f}σ global"
+    if lines and (found := result.global_significance):
+        lines[0] += f", {'> ' * found.is_bound}{found.z:.1f}σ global"
     return lines

@@ -52,7 +52,7 @@ def _finish(axes: Axes, results: Sequence[GridResult], title: str) -> None:
     # The outline matters too: it can pass well above the points beside the legend.
     edges = [np.linspace(a, b, 9) for r in results for ring in r.outline for a, b in pairwise(ring)]
     x, y = ((scale.transform(np.concatenate([placed, *edges])) - low) / span).T
-    heights = {"left": y[x < 0.42].max(), "right": y[x > 0.58].max()}
+    heights: dict[Any, float] = {"upper left": y[x < 0.42].max(), "upper right": y[x > 0.58].max()}
     side = min(heights, key=heights.__getitem__)
     columns = 1 if heights[side] < 0.7 else 3
     rows = -(-len(handles) // columns) + len(title.splitlines())
@@ -60,7 +60,7 @@ def _finish(axes: Axes, results: Sequence[GridResult], title: str) -> None:
     top = max((under + 0.04) / max(1 - _LEGEND_LINE * rows - 0.04, 0.3) - 0.04, 1.04)
     ends = scale.inverted().transform(low + span * np.array([[-0.04, -0.04], [1.04, top]]))
     axes.set(xlim=ends[:, 0], ylim=ends[:, 1])
-    axes.legend(handles=handles, title=title, loc=f"upper {side}", ncols=columns, alignment="left")
+    axes.legend(handles=handles, title=title, loc=side, ncols=columns, alignment="left")
 
 
 def exclusion_figure(result: GridResult) -> Figure:
@@ -81,7 +81,7 @@ def exclusion_figure(result: GridResult) -> Figure:
         _fill(axes, band, color=TWO_SIGMA, label="Expected ±1σ", zorder=1)
         shown = areas.get("observed", areas["expected"])
         name = "Expected exclusion" if result.blind else "Excluded"
-        _fill(axes, shown, color=LEVEL, alpha=0.09, label=name, zorder=0.5)
+        _fill(axes, shown, color=LEVEL, alpha=0.08, label=name, zorder=1.5)
     _draw(axes, result.outline, color=_GREY, linewidth=0.6, zorder=2)
     x, y = result.positions(0), result.positions(1)
     axes.plot(x, y, "o", color=_GREY, markersize=2.5, label="Signal points", zorder=2)

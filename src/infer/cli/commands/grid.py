@@ -9,16 +9,21 @@ from infer.cli.command import result_command
 from infer.cli.options import cl_option, loading_options, parallel_options, toy_options
 from infer.cli.types import INPUT
 from infer.stats.grid.result import GridResult
+from infer.workspace.sources import default_workspace
+
+
+def _sources(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    return given or (default_workspace(),)
 
 
 def _words(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
     return [word.strip() for text in given for word in text.split(",")]
 
 
-def _slice(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+def _slice(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     wanted: dict[str, str] = {}
     for text in given:
-        name, _, value = (part.strip() for part in text.partition("="))
+        name, value = (part.strip() for part in text.partition("=")[::2])
         if not name or not value:
             raise click.BadParameter(f"{text!r} is not of the form NAME=VALUE.")
         if wanted.setdefault(name, value) != value:
@@ -27,7 +32,9 @@ def _slice(context: click.Context, option: click.Parameter, given: tuple[str, ..
 
 
 @result_command()
-@click.argument("sources", metavar="[BACKGROUND | WORKSPACES...]", type=INPUT, nargs=-1)
+@click.argument(
+    "sources", metavar="[BACKGROUND | WORKSPACES...]", type=INPUT, nargs=-1, callback=_sources
+)
 @click.option(
     "--patches", type=INPUT, metavar="GLOB", multiple=True, help="A patch file for each point."
 )
@@ -97,5 +104,5 @@ def command(
     if patches:
         # The shell turns an unquoted glob into one value of --patches and further arguments.
         sources, patches = sources[:1], (*patches, *sources[1:])
-    source = sources if len(sources) > 1 else next(iter(sources), None)
+    source = sources if len(sources) > 1 else sources[0]
     return grid(source, patches=patches, **options, **loading)

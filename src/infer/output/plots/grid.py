@@ -35,7 +35,7 @@ def overlay(results: Mapping[str, GridResult]) -> dict[str, Figure]:
     """Each result in a colour of its own: observed solid, and expected dashed."""
     for result in results.values():
         _require_axes(result)
-    kinds = {
+    kinds: dict[str, set[object]] = {
         "numbers of axes": {len(result.axes) for result in results.values()},
         "confidence levels": {result.cl for result in results.values()},
     }

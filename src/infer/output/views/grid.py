@@ -105,7 +105,7 @@ def _ranges(result: GridResult) -> Table | None:
     for line, ranges in result.excluded_ranges.items():
         rows += [[LINE_NAMES[line], low, high] for low, high in ranges]
         rows += [] if ranges else [[LINE_NAMES[line], None, None]]
-    notes = {
+    notes: dict[str, set[Cell]] = {
         f"The grid itself goes from {places[0]:g} to {places[-1]:g}.": {places[0], places[-1]},
         "A dash means that nothing is excluded.": {None},
     }
@@ -145,7 +145,7 @@ def _excess(result: GridResult) -> Table | None:
     counted: Cell = Measured(found.p_value, found.p_error)
     if found.is_bound:
         counted = Number(found.p_value, ".2g", "< ")
-    rows = [
+    rows: list[list[Cell]] = [
         _local("Local", found.point, z, "z" in point.bounds),
         [
             "Global, by counting",

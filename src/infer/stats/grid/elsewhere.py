@@ -18,13 +18,11 @@ from infer.model.model import Model
 from infer.stats.context import Context
 from infer.stats.count.sigmas import count_global
 from infer.stats.grid.result import GlobalSignificance
-from infer.stats.normal import sigmas
-from infer.stats.result import optional
 from infer.stats.toys.observed import Observed
 from infer.stats.toys.options import model_size
 from infer.stats.toys.runner import MOST_FAILED, generator, measured
 from infer.stats.toys.statistic import Statistic
-from infer.stats.toys.tails import counted
+from infer.stats.toys.tails import counted, significance
 from infer.stats.wilks import check_discovery
 
 REFERENCE_Z = 1.0
@@ -99,7 +97,9 @@ def toy_q0(context: Context, _: str, *, means: Mapping[str, float], toys: int, s
         size = min(chunk, toys - done)
         columns = [rng.poisson(mean, size).astype(float) for rng, mean in poisson]
         columns += [rng.normal(centre, width, size) for rng, centre, width in normal]
-        parts.append(measured(context.fitter, statistic, np.column_stack(columns), statistic.start))
+        parts.append(
+            measured(context.fitter, statistic.__call__, np.column_stack(columns), statistic.start)
+        )
     return np.concatenate(parts)[:, 0]
 
 
@@ -131,7 +131,7 @@ class Tally:
             p_value=min(tail.value, 1.0),
             p_error=tail.error,
             is_bound=tail.is_bound,
-            z=optional(sigmas(math.log(tail.value))),
+            z=significance(tail)[0],
         )
         return self._with_upcrossings(direct) if by_upcrossings else direct
 
@@ -152,5 +152,5 @@ class Tally:
             direct,
             p_upcrossings=found.p_global,
             p_upcrossings_error=error * math.exp((REFERENCE_Z**2 - z**2) / 2),
-            z_upcrossings=found.z_global,
+            z_upcrossings=max(found.z_global or 0.0, 0.0),
         )

@@ -53,7 +53,8 @@ def _with_contours(result: GridResult, lines: list[str]) -> GridResult:
     if not spans_space(positions):
         warning = "There are no contours, as the points that did not fail lie on one line."
         return replace(result, warnings=[*result.warnings, warning])
-    mesh, (first, second) = Mesh(positions), result.axes
+    first, second = result.axes
+    mesh = Mesh(positions, comparable=not (first.logarithmic or second.logarithmic))
 
     def placed(found: list[Floats]) -> list[Line]:
         return [

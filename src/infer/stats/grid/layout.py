@@ -56,10 +56,10 @@ def sliced(places: Places, wanted: Coordinates) -> Places:
     return places
 
 
-def _varying(places: Places) -> list[str]:
-    """The coordinates that tell points apart: none is constant, or linear in those before it."""
+def off_axes(places: Places, axes: Sequence[str] = ()) -> list[str]:
+    """The coordinates that tell points apart: not constant, nor linear in the axes or others."""
     found: list[str] = []
-    numeric: list[Floats] = []
+    numeric = [_numbers(places, name) for name in axes]
     for name in next(iter(places.values())):
         values = column(places, name)
         if len(set(values)) == 1:
@@ -97,8 +97,8 @@ def _obstacle(places: Places, names: Sequence[str]) -> str | None:
     seen: dict[tuple[float | str, ...], str] = {}
     for point, position in zip(places, zip(*columns, strict=True), strict=True):
         if (other := seen.setdefault(position, point)) != point:
-            varying = _varying(places)
-            remedy = _advice(places, varying) if len(varying) > len(names) else "Leave one out."
+            others = off_axes(places, names)
+            remedy = _advice(places, others) if others else "Leave one out."
             return f"{other!r} and {point!r} have the same {' and '.join(names)}. {remedy}"
     if not spans_space(np.array(columns).T):
         shape = "one line. Give one axis" if len(names) == 2 else "one value. Give another axis"
@@ -121,14 +121,14 @@ def _advice(places: Places, names: Sequence[str]) -> str:
 
 
 def why_no_axes(places: Places) -> str:
-    return _obstacle(places, _varying(places)) or "Choose the axes with --axes."
+    return _obstacle(places, off_axes(places)) or "Choose the axes with --axes."
 
 
 def choose_axes(places: Places, names: Sequence[str], scales: Sequence[str]) -> list[Axis]:
     """The axes given, or else the coordinates that vary, if they make a line or a plane."""
     if len(names) > 2:
         raise InputError(f"--axes takes one or two coordinates, not {len(names)}.")
-    chosen = names or _varying(places)
+    chosen = names or off_axes(places)
     if obstacle := _obstacle(places, chosen):
         if names or scales:
             raise InputError(obstacle)

@@ -19,21 +19,17 @@ Edge = tuple[int, int]
 # Triangles are subdivided until there are about so many, but no side into more than so many parts.
 _FINE_TRIANGLES, _MOST_PARTS = 8000, 8
 # An outer edge this many times the usual length, with so blunt an angle behind it, spans a gap.
-_GAP_LENGTH, _GAP_COSINE = 3.0, -0.3
+_GAP_LENGTH, _GAP_COSINE = 4.0, -0.3
 
 
 class Mesh:
     """Over points scaled to the unit square, and nowhere outside the area that they cover."""
 
-    def __init__(self, points: Floats) -> None:
-        from scipy.spatial import Delaunay
-
-        self._origin, self._span = points.min(axis=0), np.ptp(points, axis=0)
-        points = (points - self._origin) / self._span
-        whole = Delaunay(points).simplices
-        a, b, c = points[whole.T]
-        # Rounding leaves slivers along a straight edge, such as a kinematic boundary.
-        whole = whole[_cross(b - a, c - a) > 1e-12]
+    def __init__(self, positions: Floats, *, comparable: bool = False) -> None:
+        """If the coordinates are `comparable`, as masses are, their equality may bound the grid."""
+        self._origin, self._span = positions.min(axis=0), np.ptp(positions, axis=0)
+        points = (positions - self._origin) / self._span
+        whole = _delaunay(points)
         kept = _without_gaps(points, whole)
         parts = min(max(math.isqrt(_FINE_TRIANGLES // len(kept)), 1), _MOST_PARTS)
         self._corners, self._shares, self._triangles = _subdivided(kept, parts)
@@ -43,7 +39,28 @@ class Mesh:
         self._smoothed = self._shares.max(axis=1) < 1
         for edge in _outer_edges(whole) if parts > 1 else ():
             self._smoothed &= ~(np.isin(self._corners, edge) | (self._shares == 0)).all(axis=1)
-        self._weights = sibson_weights(points, whole, self._nodes[self._smoothed])
+        queries = self._nodes[self._smoothed]
+        self._weights = sibson_weights(points, whole, queries)
+        if comparable and len(queries):
+            self._follow_diagonal(positions, self._origin + self._span * queries)
+
+    def _follow_diagonal(self, positions: Floats, queries: Floats) -> None:
+        """Towards a boundary of equal masses, go over to neighbours of equal mass difference.
+
+        The surface changes steeply across it, and would otherwise sag between columns of points.
+        """
+        heavy, light = np.argsort(-positions.sum(axis=0))
+        everywhere = np.concatenate([positions, queries])
+        mass, difference = everywhere[:, heavy], everywhere[:, heavy] - everywhere[:, light]
+        n, lighter = len(positions), everywhere[:, light]
+        if difference[:n].min() < 0 or lighter.max() <= mass.min():
+            return
+        sheared = np.column_stack([mass, difference])
+        sheared = (sheared - sheared.min(axis=0)) / np.ptp(sheared, axis=0)
+        along = sibson_weights(sheared[:n], _delaunay(sheared[:n]), sheared[n:])
+        to_diagonal, to_base = difference[n:] - difference.min(), lighter[n:] - lighter.min()
+        nearness = to_base**2 / (to_base**2 + to_diagonal**2)
+        self._weights += nearness[:, None] * (along - self._weights)
 
     def outline(self) -> list[Floats]:
         return [self._placed(self._nodes[ring]) for ring in _chains(dict(self._rim))]
@@ -52,6 +69,9 @@ class Mesh:
         """Where the surface through `heights` is zero, and the rings around where it is above."""
         values = (heights[self._corners] * self._shares).sum(axis=1)
         values[self._smoothed] = self._weights @ heights
+        # A far neighbour must not lift the space between points that are all lower.
+        corners = np.where(self._shares > 0, heights[self._corners], -np.inf)
+        values = np.minimum(values, corners.max(axis=1))
         above = (values > 0).tolist()
 
         # A vertex lies on an edge, given from its end above zero. Steps keep that side on the left.
@@ -84,6 +104,15 @@ class Mesh:
         needed = np.ones(len(line), dtype=bool)
         needed[1:-1] = np.abs(np.diff(steps, axis=0)).max(axis=1, initial=0.0) > 1e-9
         return np.asarray(self._origin + self._span * line[needed])
+
+
+def _delaunay(points: Floats) -> Indices:
+    """Anticlockwise, and without the slivers that rounding leaves along a straight edge."""
+    from scipy.spatial import Delaunay
+
+    triangles: Indices = Delaunay(points).simplices
+    a, b, c = points[triangles.T]
+    return triangles[_cross(b - a, c - a) > 1e-12]
 
 
 def _cross(first: Floats, second: Floats) -> Floats:

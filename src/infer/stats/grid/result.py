@@ -71,8 +71,8 @@ class GlobalSignificance(Record, frozen=True, kw_only=True):
     p_error: float
     is_bound: bool
     """Whether no toy had one, so that `p_value` is a 95% upper bound and `z` a lower one."""
-    z: float | None
-    """None for a p-value of 1."""
+    z: float
+    """Never below 0."""
     reference_z: float | None = None
     upcrossings: float | None = None
     """Their mean number through `reference_z`. This and the rest need a single axis."""
