@@ -105,8 +105,8 @@ class Fitter:
         init, poi = self.model.parameters.init, self.model.poi_index
         if poi is None or self.minimizer == "minuit" or self.model.parameters.constrained[poi]:
             return np.asarray(init.clip(*box))
-        starts = np.tile(init, (9, 1))
-        starts[1:, poi] = self.scales.unit[poi] * 4.0 ** np.arange(8)
+        starts = np.tile(init, (10, 1))
+        starts[1:, poi] = self.scales.unit[poi] * np.append(0, 4.0 ** np.arange(8))
         starts = starts.clip(*box)
         values = self.likelihood.evaluate(starts.T, data[:, None], _SOFT, 0).value
         return np.asarray(starts[np.argsort(values, kind="stable")[0]])

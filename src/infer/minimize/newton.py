@@ -11,7 +11,7 @@ _MOST_STEPS = 400
 _MOST_TRIALS = 25
 
 # The drop in deviance that a last step may predict. It is still taken, and squares the error.
-_LAST_STEP = 1e-6
+_LAST_STEP = 1e-5
 
 # The predicted drop that is put down to rounding or to a kink when no step finds it.
 _UNREACHABLE = 1e-5

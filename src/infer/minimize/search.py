@@ -18,6 +18,7 @@ LOWER = 1e-5
 _MOST_ROUNDS = 8
 _SCATTERED_STARTS = 12
 _SCATTER = 0.7
+_EXPLODED = 100
 
 # A minimum this close in deviance may be the lowest at other values of the POI.
 _RIVAL = 2.0
@@ -77,7 +78,7 @@ class Search:
         n_starts = _SCATTERED_STARTS * (3 if self.fitter.small else 1)
         owner = np.repeat(scouts, n_starts)
         scatter = _SCATTER * mirrored_noise(n_starts, interpolated)
-        starts = fits.x[owner] + np.tile(scatter, (len(scouts), 1))
+        starts = self._tamed(fits.x[owner], np.tile(scatter, (len(scouts), 1)))
         rough = explore(data[owner], starts, box.take(owner), fits.x[scouts[0]])
         improved = self._take_lower(fits, data, box, owner, rough)
 
@@ -93,6 +94,17 @@ class Search:
         owner, starts = map(np.array, zip(*pairs, strict=True))
         rough = explore(data[owner], starts, box.take(owner))
         return np.concatenate([improved, self._take_lower(fits, data, box, owner, rough)])
+
+    @np.errstate(all="ignore")
+    def _tamed(self, x: Floats, shifts: Floats) -> Floats:
+        """x + shifts, drawn in until no yield has exploded: the way down from there is too long."""
+        yields = self.fitter.likelihood.yields
+        ceiling = _EXPLODED * (np.abs(yields(x)) + 1)
+        wild = np.arange(len(x))
+        for _ in range(8):
+            wild = wild[~(np.abs(yields(x[wild] + shifts[wild])) < ceiling[wild]).all(axis=1)]
+            shifts[wild] *= 0.75
+        return x + shifts
 
     def _take_lower(
         self, fits: Fits, data: Floats, box: Box, owner: Indices, rough: Fits

@@ -13,7 +13,7 @@ Function = Callable[[Indices, Floats], tuple[Floats, Floats]]
 _MOST_STEPS = 100
 
 # Newton's last step is not evaluated, and leaves an error of about its square.
-_LAST_STEP = 3e-4
+_LAST_STEP = 1e-3
 _BRACKET = 1e-7
 
 # This many times further out than expected, a function that gains so small a share of what it lacks
