@@ -73,7 +73,8 @@ class _Group:
         size = len(self.of_norms | self.of_templates)
         n_norms = len(self.segments) * self.n_samples
         passes = 0.004 * self.n_bins * self.n_samples * size + 0.006 * n_norms * len(self.of_norms)
-        return 150 + passes + 6e-5 * (n_norms + self.n_bins) * size**2
+        sums = len(self.segments) * self.n_bins * (0.002 + 3e-5 * self.n_samples * size)
+        return 150 + passes + sums + 6e-5 * (n_norms + self.n_bins) * size**2
 
 
 def compile_blocks(channels: list[spec.Channel], layout: Layout) -> list[Block]:

@@ -122,8 +122,6 @@ class Likelihood:
         gradient[table.poisson] = tau * terms.slope[n_bins:]
         for block, own in zip(self.blocks, values, strict=True):
             block.add_gradient(own, terms.slope[block.bins], gradient)
-        # An interpolated factor that rounds to exactly zero has no relative slope.
-        value += 0.0 * gradient.sum(axis=0)
         if terms.curvature is None:
             return Evaluation(value, gradient, None, means, terms.in_wall)
 

@@ -96,6 +96,10 @@ class Norms:
         basis = self.differentiate[: order + 1] @ powers.reshape(n_terms, -1)
         factors = self.coefficients @ basis.reshape(order + 1, *powers.shape).swapaxes(1, 2)
         product = factors[0].prod(axis=0)
+        if not product.all():
+            # A fit that switches a sample off can land on the polynomial's root to the last bit.
+            factors[0][factors[0] == 0] = ALMOST_ZERO
+            product = factors[0].prod(axis=0)
         if self.tails is not None:
             excess = x - inner
             if excess.any():
