@@ -1,9 +1,12 @@
 """Draws a statistic's toy distributions under the asymptotic curves."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from infer.model.arrays import Floats
 from infer.output.canvas import OBSERVED, colour, literal, new_axes
 from infer.stats.toys.distributions import Distributions
 
@@ -39,7 +42,7 @@ def distribution_figures(
         error = np.sqrt(beyond * (1 - beyond).clip(min=0) / sum(shape.counts))
         tails.errorbar(edges, beyond, error, fmt="o", ms=3, color=hue, label=f"Toys, {name}")
         if shape.asymptotic is not None:
-            style = {"color": hue, "linewidth": 1.6, "label": f"Asymptotic, {name}"}
+            style: dict[str, Any] = {"color": hue, "linewidth": 1.6, "label": f"Asymptotic, {name}"}
             bins.plot(centres, shape.asymptotic[:-1], **style)
             tails.plot(edges, _beyond(np.array(shape.asymptotic)), **style)
 
@@ -53,7 +56,7 @@ def distribution_figures(
     return {"distributions": histogram, "tails": cumulative}
 
 
-def _beyond(shares: np.typing.NDArray[np.float64]) -> np.typing.NDArray[np.float64]:
+def _beyond(shares: Floats) -> Floats:
     return shares[::-1].cumsum()[::-1]
 
 

@@ -140,6 +140,7 @@ def _with_toys(
         found = toy_test(context, runner, value, statistic)
     if found is None:
         return None
+    options.note_switch(context)
     p_value, one_sided = found.p_value, statistic.startswith("q")
     named = {"cls": found.cls, "clsb": p_value if one_sided else None, "clb": found.clb}
     tails = {name: tail for name, tail in {"p_value": p_value, **named}.items() if tail}
@@ -160,10 +161,10 @@ def _with_toys(
         cls=found.cls and found.cls.value,
         clsb=p_value.value if one_sided else None,
         clb=found.clb and found.clb.value,
-        cls_expected=band and [tail.value for tail in band],
+        cls_expected=[tail.value for tail in band] if band else None,
         errors={"z": z_error, **{name: tail.error for name, tail in tails.items()}},
         upper_bounds=bounds,
-        cls_expected_errors=band and [tail.error for tail in band],
+        cls_expected_errors=[tail.error for tail in band] if band else None,
         toys=runner.finish(),
         distributions=found.distributions,
         blind=context.blind,

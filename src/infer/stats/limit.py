@@ -82,6 +82,7 @@ def limit_in(
 def _with_toys(context: Context, cl: float, method: str, options: ToyOptions) -> LimitResult:
     with open_runner(context, options, "limit") as runner:
         found = toy_limits(context, runner, cl, cls=method == "cls")
+    options.note_switch(context)
     ends = [*found.expected, found.expected[2] if as_expected(context) else found.observed]
     *expected, on_data = (end and end.value for end in ends)
     *expected_errors, error = (end and end.error for end in ends)

@@ -80,6 +80,7 @@ def _with_toys(context: Context, options: ToyOptions) -> SignificanceResult | No
         found = toy_discovery(context, runner)
     if found is None:
         return None
+    options.note_switch(context)
     p0, expected = found.p0, found.p0_expected
     z, z_error = tails.significance(p0)
     errors, bounds = {"p0": p0.error, "z": z_error}, ["p0"] * p0.is_bound

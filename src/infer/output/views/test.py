@@ -45,6 +45,6 @@ def tables(result: HypotestResult) -> list[Table]:
     note = sentences(BLIND_NOTE * result.blind, toy_note(result.toys))
     found = [Table(title, list(cells), [list(cells.values())], note)]
     if result.cls_expected is not None:
-        band = list(map(estimate, result.cls_expected, result.cls_expected_errors or [None] * 5))
+        band = list(map(estimate, result.cls_expected, result.cls_expected_errors or [0.0] * 5))
         found.append(Table("Expected CLs without signal", BAND_COLUMNS, [band]))
     return found

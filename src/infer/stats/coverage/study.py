@@ -18,7 +18,7 @@ from infer.stats.coverage.rules import INTERVALS, LIMITS, TOY_METHODS, Rule, out
 from infer.stats.load import ModelSource
 from infer.stats.low_counts import effective_background, wants_toys
 from infer.stats.result import Record, Result
-from infer.stats.toys.belt import belt_toys, physical_box
+from infer.stats.toys.belt import BEYOND, physical_box
 from infer.stats.toys.observed import Observed
 from infer.stats.toys.options import ToyKeywords, ToyOptions, ToySummary
 from infer.stats.toys.runner import Ensemble, chunk_size, open_runner
@@ -158,7 +158,7 @@ def _rule(context: Context, method: str, cl: float | None, inner: ToyOptions) ->
     by_default = method == "feldman-cousins" or wants_toys(effective_background(context.model))
     toys = None
     if method in TOY_METHODS and not inner.asymptotic and (by_default or inner.asking):
-        toys = belt_toys(context, inner, cl, _INNER_EFFORT, "--inner-toys")
+        toys = inner.number_for(cl, context.model, _INNER_EFFORT, BEYOND, "--inner-toys")
     return Rule(method, cl, box, toys, inner.hybrid, inner.used_seed)
 
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infer.errors import InputError
 from infer.minimize.box import Box
 from infer.stats.asymptotics import chi2_level, log_two_sided
 from infer.stats.belt import Belt
@@ -19,21 +18,19 @@ from infer.stats.exclusion import asimov_profile
 from infer.stats.profile import Profile, until_settled
 from infer.stats.toys.inversion import Crossing, Curve, explore
 from infer.stats.toys.observed import Observed
-from infer.stats.toys.options import ToyOptions
 from infer.stats.toys.runner import Runner
 from infer.stats.toys.tails import IMPOSSIBLE, Tail, counted
 
 _EFFORT = 1e5
 # How many toys must lie beyond the critical value: at the least, and by default.
-_LEAST_BEYOND, _USUAL_BEYOND = 4, 50
-_MOST_BY_DEFAULT = 10**6
+BEYOND = 4, 50
 _FEW_BINS = 4
 
 # In units of the asymptotic interval's width.
 _STEP = 1 / 12
 _FINE_STEP = 1 / 48
 _MARGIN = 0.3
-_FURTHEST = 1e4
+_FURTHEST = 50
 _TOLERANCE = 1e-3
 _ASYMPTOTIC_TOLERANCE = 1e-4
 
@@ -65,27 +62,9 @@ def physical_box(context: Context) -> Box:
     return context.positive_box if is_factor and not model.poi_bounded else context.fitter.box
 
 
-def belt_toys(
-    context: Context,
-    options: ToyOptions,
-    cl: float,
-    effort: float = _EFFORT,
-    option: str = "--toys",
-) -> int:
-    """The toys for each tested value: enough to find the critical value."""
-    least, usual = (math.ceil(n / (1 - cl) - 1e-6) for n in (_LEAST_BEYOND, _USUAL_BEYOND))
-    toys = options.number(context.model, effort, max(usual, int(effort / 100)))
-    if toys < least or (options.toys is None and toys > _MOST_BY_DEFAULT):
-        raise InputError(
-            f"A confidence level of {100 * cl:.10g}% needs {option} {least} at the very least, "
-            f"and {usual} to be good. --asymptotic needs none."
-        )
-    return toys
-
-
 def toy_belt(context: Context, runner: Runner, cl: float) -> Construction:
     observed = Observed(context, physical_box(context))
-    toys = belt_toys(context, runner.options, cl)
+    toys = runner.options.number_for(cl, context.model, _EFFORT, BEYOND)
 
     def read(values: Sequence[float]) -> list[Reading]:
         tested = [observed.hypothesis(value) for value in values]

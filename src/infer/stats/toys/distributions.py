@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def _separation(observed: Observed, statistic: Statistic, other: Hypothesis) -> 
         return 0.0
     fitter = observed.context.fitter
     asimov = fitter.likelihood.expected_data(other.truth)[None]
-    return math.sqrt(statistic._replace(one_sided=False)(fitter, asimov, other.truth)[0])
+    return math.sqrt(replace(statistic, one_sided=False)(fitter, asimov, other.truth)[0])
 
 
 def _to_bound(observed: Observed, statistic: Statistic, side: int) -> float:

@@ -80,13 +80,14 @@ def _from_constraint(
     if outside.size:
         from scipy import special
 
+        shares = rng.random(outside.size)
         if normal:
-            shares = rng.uniform(*special.ndtr((bounds - aux) / sigma), outside.size)
+            shares = np.interp(shares, (0, 1), special.ndtr((bounds - aux) / sigma))
             values[outside] = aux + sigma * special.ndtri(shares)
         else:
-            shares = rng.uniform(*special.gammainc(aux + 1, bounds.clip(0) * tau), outside.size)
+            shares = np.interp(shares, (0, 1), special.gammainc(aux + 1, bounds.clip(0) * tau))
             values[outside] = special.gammaincinv(aux + 1, shares) / tau
-    return values.clip(*bounds)
+    return np.asarray(values.clip(*bounds))
 
 
 def distinct(data: Floats) -> tuple[Indices | slice, Indices | slice]:

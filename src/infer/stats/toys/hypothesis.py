@@ -7,12 +7,14 @@ expected values, the toys of two hypotheses are pooled, which reaches far furthe
 import math
 from typing import NamedTuple
 
+from infer.model.arrays import Floats
 from infer.stats.asymptotics import BAND_SIGMAS
 from infer.stats.context import Context
 from infer.stats.normal import log_tail
 from infer.stats.toys.distributions import Distributions, distributions
-from infer.stats.toys.observed import Observed
+from infer.stats.toys.observed import Hypothesis, Observed
 from infer.stats.toys.runner import Runner
+from infer.stats.toys.statistic import Statistic
 from infer.stats.toys.tails import Pooled, Tail, counted
 from infer.stats.wilks import background_value, check_discovery, check_tested, statistic_box
 
@@ -20,6 +22,8 @@ BAND_SHARES = tuple(math.exp(log_tail(-n)) for n in BAND_SIGMAS)
 """CLb along each line of the expected band."""
 
 _EFFORT = 4e5
+# Above this CLb, too few of the background's toys resemble the data to stand in for the signal's.
+_BEYOND_BACKGROUND = 0.98
 
 
 class ToyTest(NamedTuple):
@@ -60,18 +64,33 @@ def toy_test(
 
     background = observed.background(background_value(context))
     measure = observed.statistic(tested, one_sided=True)
-    ensembles = [tested.ensemble(measure, background), background.ensemble(measure, tested)]
+    best, q = observed.best, measure.observed
+    ensembles = [tested.ensemble(measure, background, best), background.ensemble(measure, tested)]
     with_signal, without = runner.run(ensembles, toys)
-    pooled, q = Pooled(with_signal, without), measure.observed
-    if runner.options.toys is None:
-        clsb, clb, cls = pooled.tail(0, q), pooled.tail(1, q), pooled.ratio(q)
-    else:
-        clsb, clb = counted(with_signal[:, 0], q), counted(without[:, 0], q)
+    pooled = Pooled(with_signal, without)
+    clsb, clb = counted(with_signal[:, 0], q), counted(without[:, 0], q)
+    if runner.options.toys is not None:
         cls = _quotient(clsb, clb)
+    elif clb.value > _BEYOND_BACKGROUND and q > 1:
+        clsb = _through(best, runner, measure, tested, with_signal)
+        cls = _quotient(clsb, clb)
+    else:
+        clsb, clb, cls = pooled.tail(0, q), pooled.tail(1, q), pooled.ratio(q)
     pairs = [(tested, with_signal[:, 0]), (background, without[:, 0])]
     # The ratio can only rise along the band, but for noise.
     band = sorted(map(pooled.ratio_at, BAND_SHARES))
     return ToyTest(q, clsb, distributions(observed, measure, pairs), clb, cls, band)
+
+
+def _through(
+    best: Hypothesis, runner: Runner, measure: Statistic, tested: Hypothesis, made: Floats
+) -> Tail:
+    """A p-value with the help of the best fit's toys, which lie around the data however unlikely.
+
+    `made` are the toys of `tested`, whose last rival is `best`.
+    """
+    (near,) = runner.run([best.ensemble(measure, tested)], len(made))
+    return Pooled(made[:, [0, -1]], near).tail(0, measure.observed)
 
 
 def _quotient(clsb: Tail, clb: Tail) -> Tail:
@@ -95,17 +114,12 @@ def toy_discovery(context: Context, runner: Runner) -> ToyDiscovery | None:
     signals = [nominal] if nominal and nominal.is_possible else []
     measure, best = observed.statistic(null, one_sided=False), observed.best
     q0 = measure.observed
-    # The best fit's toys lie around the data, however far out in the background's tail those are.
-    helpers = [best] if runner.options.toys is None and q0 > 1 else []
-    ensembles = [null.ensemble(measure, *signals, *helpers)]
-    ensembles += [other.ensemble(measure, null) for other in (*signals, *helpers)]
+    ensembles = [null.ensemble(measure, *signals, best)]
+    ensembles += [signal.ensemble(measure, null) for signal in signals]
     without, *others = runner.run(ensembles, toys)
-
-    p0 = (
-        Pooled(without[:, [0, -1]], others[-1]).tail(0, q0)
-        if helpers
-        else counted(without[:, 0], q0)
-    )
+    p0 = counted(without[:, 0], q0)
+    if runner.options.toys is None and q0 > 1:
+        p0 = _through(best, runner, measure, null, without)
     pairs, expected = [(null, without[:, 0])], None
     if signals:
         pooled = Pooled(without, others[0])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from infer.errors import FitError, InputError
+from infer.errors import FitError
 from infer.stats.context import Context
 from infer.stats.exclusion import Exclusion
 from infer.stats.profile import until_settled
@@ -15,15 +15,15 @@ from infer.stats.toys.observed import Observed
 from infer.stats.toys.runner import Runner
 from infer.stats.toys.tails import IMPOSSIBLE, Pooled, Tail
 
-LEAST_TOYS = 20
-
 _EFFORT = 4e4
+# Pooling makes do with few toys beyond the level: at the least, and by default.
+_BEYOND = 1, 10
 # Tested values lie on a fixed ladder and between its rungs, so that a longer run finds saved toys.
 _RUNGS_PER_OCTAVE = 4
 # How closely a jagged curve is followed, relative to the limit, unless the toys' noise is larger.
 _OBSERVED_TOLERANCE, _BAND_TOLERANCE = 0.002, 0.01
 # How far below and above the asymptotic limits the search goes.
-_NEAREST, _FURTHEST = 1e-3, 1e4
+_NEAREST, _FURTHEST = 1e-3, 50
 
 
 class ToyLimits(NamedTuple):
@@ -38,9 +38,7 @@ class ToyLimits(NamedTuple):
 
 def toy_limits(context: Context, runner: Runner, cl: float, *, cls: bool = True) -> ToyLimits:
     """The search starts from the asymptotic limits, and tests only values next to a crossing."""
-    toys = runner.options.number(context.model, _EFFORT)
-    if toys < LEAST_TOYS:
-        raise InputError(f"A limit needs --toys {LEAST_TOYS} or more, not {toys}.")
+    toys = runner.options.number_for(cl, context.model, _EFFORT, _BEYOND)
     observed = Observed(context, context.positive_box)
     guesses = _asymptotic_limits(observed, cl)
     found = until_settled(
@@ -109,7 +107,7 @@ class _Search:
                 if top < furthest:
                     stride = 1.1 if curve.excess[-1] > -0.3 else 1.6
                     far_out = top > 4 * furthest / _FURTHEST
-                    yield self._rungs(top * (6 if far_out else stride))[1]
+                    yield self._rungs(top * (3 if far_out else stride))[1]
             elif curve.bracket[0] == self.floor:
                 if (lowest := curve.bracket[1] - self.floor) > nearest:
                     yield self._rungs(lowest / (8 if lowest < 300 * nearest else 2))[0]

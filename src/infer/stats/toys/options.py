@@ -1,5 +1,6 @@
 """How toys are to be made, and what a result records of them."""
 
+import math
 import os
 from dataclasses import dataclass
 from numbers import Integral
@@ -13,6 +14,7 @@ from infer.stats.result import Record
 
 DEFAULT_SEED = 1
 MOST_TOYS = 10**9
+_MOST_BY_DEFAULT = 10**6
 
 Folder = str | os.PathLike[str]
 
@@ -66,15 +68,19 @@ class ToyOptions:
             raise InputError(f"{method} uses no toys. Leave out {' and '.join(self.asking)}.")
 
     def wanted(self, context: Context) -> bool:
-        """Whether to use toys: on request, or at very low counts. The context gets the warning."""
+        """Whether to use toys: on request, or at very low counts. If not, warn at low ones."""
         if self.asking:
             return True
         effective = low_counts.effective_background(context.model)
         if low_counts.wants_toys(effective) and not self.asymptotic:
-            context.warn(low_counts.switch_note(effective))
             return True
         warn_of_low_counts(context)
         return False
+
+    def note_switch(self, context: Context) -> None:
+        """Once toys that were `wanted` have been made: say why, if nobody asked for them."""
+        if not self.asking:
+            context.warn(low_counts.switch_note(low_counts.effective_background(context.model)))
 
     @property
     def used_seed(self) -> int:
@@ -86,6 +92,24 @@ class ToyOptions:
             return int(self.toys)
         rounds = (first * 10**power for power in range(6) for first in (1, 2, 5))
         return max([least, *(n for n in rounds if n * model_size(model) <= effort)])
+
+    def number_for(
+        self,
+        cl: float,
+        model: Model,
+        effort: float,
+        beyond: tuple[int, int],
+        option: str = "--toys",
+    ) -> int:
+        """A `number` with enough toys beyond the level: `beyond` has the least and the usual."""
+        least, usual = (math.ceil(n / (1 - cl) - 1e-6) for n in beyond)
+        toys = self.number(model, effort, max(usual, min(int(effort / 40), 1000)))
+        if toys < least or (self.toys is None and toys > _MOST_BY_DEFAULT):
+            raise InputError(
+                f"A confidence level of {100 * cl:.10g}% needs {option} {least} at the very least, "
+                f"and {usual} to be good. --asymptotic needs none."
+            )
+        return toys
 
 
 class ToySummary(Record, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """The profile likelihood ratio on batches of toys."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,7 +21,8 @@ def guide_for(fitter: Fitter, toys: Floats, near: Floats) -> Guide | None:
     return fitter.guide(near) if toys.size > _SMALL_BATCH else None
 
 
-class Statistic(NamedTuple):
+@dataclass(frozen=True)
+class Statistic:
     """A measure: -2 ln of the likelihood at POI = `value` over the highest within `box`."""
 
     value: float

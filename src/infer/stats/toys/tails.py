@@ -76,6 +76,7 @@ class Pooled:
         order = np.argsort(-statistics)[:good]
         self._unknown = len(statistics) - good
         self._toys = len(first)
+        self._gap = np.nanmax(first[:, 0]) + TIE, np.nanmin(second[:, 0]) - TIE
         self._falling = statistics[order]
         odds = np.exp(log_ratio[order].clip(-_MOST_LOG_RATIO, _MOST_LOG_RATIO))
         self._weights = np.array([1 / (1 + odds), odds / (1 + odds)])
@@ -95,7 +96,8 @@ class Pooled:
             return Tail(1.0, 0.0)
         value = min(float(self._sums[which, n - 1]), 1.0)
         error = value * self._spread(self._influence(which, n))
-        return Tail(value, error, value < math.exp(20 - _MOST_LOG_RATIO))
+        unseen = 0.0 if which else self._unseen(observed)
+        return Tail(value + unseen, error + unseen, value < math.exp(20 - _MOST_LOG_RATIO))
 
     def tail_at(self, share: float) -> Tail:
         """The first hypothesis's tail where the second's is `share`, as for an expected result."""
@@ -112,7 +114,9 @@ class Pooled:
         falls as the statistic rises.
         """
         n = self.reached_by(observed)
-        return self._ratio(n or self._furthest_few(), is_bound=not n)
+        value, error, is_bound = self._ratio(n or self._furthest_few(), is_bound=not n)
+        unseen = self._unseen(observed)
+        return Tail(value + unseen, error + unseen, is_bound)
 
     def ratio_at(self, share: float) -> Tail:
         """The ratio for the statistic that has `share` of the second hypothesis in its tail."""
@@ -120,8 +124,12 @@ class Pooled:
 
     def quantile(self, which: int, share: float) -> float:
         """The highest statistic that has at least `share` of a hypothesis in its tail."""
-        place = np.searchsorted(self._sums[which], share)
+        place = int(np.searchsorted(self._sums[which], share))
         return float(self._falling[min(place, len(self._falling) - 1)])
+
+    def _unseen(self, observed: float) -> float:
+        """Between two hypotheses far apart no toy lands, and up to a toy's worth may lie there."""
+        return 0.5 / self._toys if self._gap[0] < observed < self._gap[1] else 0.0
 
     def _furthest_few(self) -> int:
         return self.reached_by(self._falling[min(4, len(self._falling) - 1)])
