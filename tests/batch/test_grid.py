@@ -83,7 +83,7 @@ def test_the_bundled_plane_agrees_with_pyhf(cli, workspaces):
         model = workspace.model()
         cls, band = pyhf.infer.hypotest(1, workspace.data(model), model, return_expected_set=True)
         assert points[name]["cls"] == pytest.approx(cls, rel=2e-3)
-        assert points[name]["cls_expected"] == pytest.approx(band, rel=2e-3)
+        assert points[name]["cls_expected"] == pytest.approx(np.array(band), rel=2e-3)
 
 
 def test_points_that_fail_or_have_no_limit_stop_no_other(cli, line, tmp_path):

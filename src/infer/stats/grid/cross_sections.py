@@ -51,7 +51,7 @@ def read_cross_sections(path: PathLike, places: Places, axes: list[Axis]) -> Cro
     entries = np.array([np.log(values), errors / values])
     found = _looked_up(table, rows, entries, wanted, list(keys), axes)
     by_point = {
-        name: (float(value), None if np.isnan(share) else float(value * share))
+        name: (float(written(value)), None if np.isnan(share) else float(value * share))
         for name, value, share in zip(places, np.exp(found[0]), found[1], strict=True)
     }
     unused = [header for header in table.other_headers if header not in keys.values()]

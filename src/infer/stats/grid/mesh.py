@@ -69,9 +69,9 @@ class Mesh:
         """Where the surface through `heights` is zero, and the rings around where it is above."""
         values = (heights[self._corners] * self._shares).sum(axis=1)
         values[self._smoothed] = self._weights @ heights
-        # A far neighbour must not lift the space between points that are all lower.
-        corners = np.where(self._shares > 0, heights[self._corners], -np.inf)
-        values = np.minimum(values, corners.max(axis=1))
+        # A far neighbour must not carry a contour into a triangle whose corners all agree.
+        corners = np.where(self._shares > 0, heights[self._corners], np.nan)
+        values = values.clip(np.nanmin(corners, axis=1), np.nanmax(corners, axis=1))
         above = (values > 0).tolist()
 
         # A vertex lies on an edge, given from its end above zero. Steps keep that side on the left.
