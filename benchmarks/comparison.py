@@ -123,6 +123,8 @@ def time_allowed(row: Row, peer: str, limits: Limits) -> float:
     """A peer is stopped once it can no longer be the fastest, but not before `patience`."""
     if peer == "pyhf":
         return limits.pyhf_timeout
+    if peer == "NumPyro":
+        return 5 * limits.timeout  # It is its job's only peer, and takes minutes.
     finished = [
         run.seconds
         for name, run in row.runs.items()

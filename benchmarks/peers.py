@@ -1,4 +1,4 @@
-"""Run a task with ROOT, NextStat or pyhf, and return its answer under infer's JSON keys."""
+"""Run a task with ROOT, NextStat, pyhf or NumPyro, and return its answer under infer's JSON keys."""
 
 import hashlib
 import importlib.metadata
@@ -63,15 +63,20 @@ class Root:
         return converted
 
 
-class Pyhf:
+class Library:
+    """A Python package, run by its own driver."""
+
+    def __init__(self, package: str) -> None:
+        self.package = package
+
     def version(self) -> str | None:
         try:
-            return importlib.metadata.version("pyhf")
+            return importlib.metadata.version(self.package)
         except importlib.metadata.PackageNotFoundError:
             return None
 
     def run(self, task: str, workspace: Path, settings: dict[str, Any], timeout: float) -> Run:
-        driver = DRIVERS / "with_pyhf.py"
+        driver = DRIVERS / f"with_{self.package}.py"
         command: Command = [sys.executable, driver, task, workspace, json.dumps(settings)]
         return run_once(command, read_driver, timeout)
 

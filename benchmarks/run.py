@@ -19,11 +19,11 @@ import survey
 import tables
 from catalog import load_jobs
 from comparison import OURS, OURS_LOADED, Limits, Row, compare
-from peers import NextStat, Peer, Pyhf, Root
+from peers import Library, NextStat, Peer, Root
 from places import CACHE
 from timing import Run
 
-TOOLS = ["infer", "root", "nextstat", "pyhf"]
+TOOLS = ["infer", "root", "nextstat", "pyhf", "numpyro"]
 Outcome = tuple[str, dict[str, Any], list[Run]]
 
 
@@ -63,7 +63,8 @@ def run_comparison(options: argparse.Namespace) -> Outcome:
     known: dict[str, Peer] = {
         "ROOT": Root(shlex.split(options.root_prefix)),
         "NextStat": NextStat(),
-        "pyhf": Pyhf(),
+        "pyhf": Library("pyhf"),
+        "NumPyro": Library("numpyro"),
     }
     versions = {name: p.version() for name, p in known.items() if name.lower() in options.tools}
     peers = {name: known[name] for name, version in versions.items() if version}

@@ -11,7 +11,11 @@ from .output.report_folder import save_parts as save_parts
 from .output.save import save as save
 from .output.saved import read_result as read_result
 from .output.style import PlotStyle as PlotStyle
+from .stats.bayes.posterior import bayes_interval as bayes_interval
+from .stats.bayes.posterior import bayes_limit as bayes_limit
+from .stats.bayes.posterior import posterior as posterior
 from .stats.check import check as check
+from .stats.compare import compare as compare
 from .stats.count.efficiency import count_efficiency as count_efficiency
 from .stats.count.gaussian import count_gaussian as count_gaussian
 from .stats.count.onoff import count_onoff as count_onoff

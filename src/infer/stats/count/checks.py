@@ -1,8 +1,6 @@
 """Range checks on the numbers that the counting functions take."""
 
-from collections.abc import Collection
-
-from infer.errors import InputError, suggestion
+from infer.errors import InputError
 
 LARGEST = 1e15
 SMALLEST = 1e-100
@@ -26,14 +24,3 @@ def whole_number(name: str, value: float, low: int = 0) -> int:
     if value != int(value):
         raise InputError(f"{name} must be a whole number, and {value} is not.")
     return int(value)
-
-
-def check_level(cl: float) -> None:
-    if not 0 < cl < 1:
-        raise InputError(f"A confidence level lies between 0 and 1, and {cl} does not.")
-
-
-def check_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        hint = suggestion(value, choices) or f" Choose from {', '.join(choices)}."
-        raise InputError(f"There is no {name} {value!r}.{hint}")

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from scipy import special
 
 from infer.errors import InputError
-from infer.stats.count.checks import check_choice, check_level, whole_number
+from infer.stats.choices import check_choice, check_cl
+from infer.stats.count.checks import whole_number
 from infer.stats.result import Result, provenance
 
 Ends = tuple[float, float]
@@ -74,9 +75,9 @@ def count_efficiency(
     total = whole_number("The total", total, 1)
     if passed > total:
         raise InputError(f"{passed} events cannot pass out of {total}. The total comes second.")
-    check_level(cl)
+    cl = check_cl(cl)
     if method is not None:
-        check_choice("method", method, METHODS)
+        check_choice("method", method, list(METHODS))
     names = [method] if method else list(METHODS)
     intervals = {name: METHODS[name](passed, total, (1 - cl) / 2) for name in names}
     warnings = []

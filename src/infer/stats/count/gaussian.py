@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from infer.stats.belt import Belt
-from infer.stats.count.checks import check_level, check_number, check_positive
+from infer.stats.choices import check_cl
+from infer.stats.count.checks import check_number, check_positive
 from infer.stats.count.tails import Floats, bisect
 from infer.stats.result import Result, provenance
 
@@ -34,7 +35,7 @@ def count_gaussian(x: float, sigma: float = 1.0, *, cl: float = 0.6827) -> Gauss
     """
     check_positive("Sigma", sigma, 1e100)
     check_number("The measurement over sigma", x / sigma, -MOST_SIGMAS, MOST_SIGMAS)
-    check_level(cl)
+    cl = check_cl(cl)
     pull = float(x / sigma)
     upper = float(_upper_end(pull, cl))
     lower = float(bisect(lambda mean: ~_accepts(mean, pull, cl), 0, max(pull, 0)))

@@ -8,8 +8,9 @@ from scipy import special
 
 from infer.errors import InputError
 from infer.stats.belt import Belt
+from infer.stats.choices import check_choice, check_cl
 from infer.stats.count import unified
-from infer.stats.count.checks import check_choice, check_level, check_number, whole_number
+from infer.stats.count.checks import check_number, whole_number
 from infer.stats.count.tails import Floats, bisect, log_gamma_tail
 from infer.stats.result import Result, provenance
 
@@ -65,9 +66,9 @@ def count_poisson(
     count = whole_number("The count", count)
     check_number("The count", count, 0, MOST_EVENTS)
     check_number("The background", background, 0, MOST_EVENTS)
-    check_choice("method", method, DEFAULT_LEVELS)
+    check_choice("method", method, list(DEFAULT_LEVELS))
     cl = DEFAULT_LEVELS[method] if cl is None else cl
-    check_level(cl)
+    cl = check_cl(cl)
     if prior is not None and method != "bayes":
         raise InputError(f"A prior is for the method bayes, not for {method}.")
 
@@ -147,7 +148,7 @@ def _quantile(shape: float, background: float, probability: ArrayLike) -> Floats
 def _bayes(
     count: int, background: float, cl: float, prior: str
 ) -> tuple[float, float, dict[str, object]]:
-    check_choice("prior", prior, PRIOR_SHAPES)
+    check_choice("prior", prior, list(PRIOR_SHAPES))
     shape = count + PRIOR_SHAPES[prior]
     upper, *central = _quantile(shape, background, [cl, (1 - cl) / 2, (1 + cl) / 2]).tolist()
 

@@ -5,7 +5,8 @@ import math
 from scipy import special
 
 from infer.errors import InputError
-from infer.stats.count.checks import check_level, check_number, whole_number
+from infer.stats.choices import check_cl
+from infer.stats.count.checks import check_number, whole_number
 from infer.stats.count.tails import log_beta_tail, representable, z_from_log_p
 from infer.stats.result import Record, Result, provenance
 
@@ -47,7 +48,7 @@ def count_ttest(
     >>> round(count_ttest((5.1, 0.3, 12), (4.7, 0.6, 9)).welch.p_value, 3)
     0.094
     """
-    check_level(cl)
+    cl = check_cl(cl)
     check_number("The value under test", null, -LARGEST_VALUE, LARGEST_VALUE)
     for mean, spread, size in filter(None, (first, second)):
         check_number("A mean", mean, -LARGEST_VALUE, LARGEST_VALUE)

@@ -1,0 +1,1 @@
+"""Bayesian answers: the constraint terms are the priors of the nuisance parameters."""
