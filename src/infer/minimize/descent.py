@@ -9,6 +9,7 @@ from infer.model.arrays import Floats, Indices, Mask
 from infer.model.likelihood import WALL_DEPTH, Evaluation, Likelihood
 
 FIRST_SOFTNESS = 1e-3
+HARDENING = 100
 
 
 class Status(IntEnum):
@@ -112,6 +113,6 @@ class Descent:
         too_soft = too_soft & done
         self.status[done & ~too_soft.any(axis=0)] = Status.CONVERGED
         if too_soft.any():
-            self.softness[too_soft] /= 100
+            self.softness[too_soft] /= HARDENING
             hardest = np.where(self.data[: len(too_soft)] > WALL_DEPTH, 1e-40, 1e-16)
             self.status[(self.softness < hardest).any(axis=0)] = Status.IMPOSSIBLE

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from infer.minimize.descent import Descent, Scales, Status
+from infer.minimize.descent import HARDENING, Descent, Scales, Status
 from infer.minimize.factor import Factor
 from infer.model.arrays import Floats, Mask
 from infer.model.likelihood import Likelihood
@@ -64,15 +64,23 @@ def _iterate(likelihood: Likelihood, scales: Scales, fits: Descent) -> Mask:
     before, inside = fits.value.copy(), fits.inside
     too_soft = fits.too_soft(here)
     step = np.where(sound, step * scales.longest(fits.x, step), 0.0)
-    _search_line(likelihood, fits, step, too_soft)
+    _search_line(likelihood, fits, step, here.means, too_soft)
     moved = fits.value < before - 1e-10
     done = sound & np.where(moved, (drop < _LAST_STEP) & ~saddle, drop < _UNREACHABLE)
     fits.finish(done, too_soft)
+    hardened = done & (fits.status == Status.UNFINISHED)
+    if hardened.any():
+        # The harder wall pushes HARDENING times too much until the fit has backed out of it, which
+        # would spoil the next Hessian. The old one knows the way out.
+        push = fits.evaluate(likelihood, 1).gradient / HARDENING
+        fits.x = fits.moved(np.where(hardened, -factor.solve(push.T[..., None])[..., 0].T, 0.0))
     # Reaching a bound that was very near is progress too: the next step is free of it.
     return ~moved & ~done & ~(inside & ~fits.inside).any(axis=0)
 
 
-def _search_line(likelihood: Likelihood, fits: Descent, step: Floats, too_soft: Mask) -> None:
+def _search_line(
+    likelihood: Likelihood, fits: Descent, step: Floats, means: Floats, too_soft: Mask
+) -> None:
     """Move each fit along its step, as far as lowers the deviance, and update `too_soft`."""
     pending, part = np.arange(step.shape[1]), fits
     for _ in range(_MOST_TRIALS):
@@ -86,6 +94,11 @@ def _search_line(likelihood: Likelihood, fits: Descent, step: Floats, too_soft: 
         too_soft[:, taken] = part.too_soft(trial)[:, good]
         if good.all():
             return
-        step = (step * part.shortened(step, trial.value))[:, ~good]
+        # A step through the wall at zero yield stops just inside it, where the Hessian sees it.
+        to_wall = (means + part.softness) / (means - trial.means)
+        crossed = (means > 0) & (trial.means < 0) & (part.data[: len(means)] == 0)
+        to_wall = np.where(crossed, to_wall, np.inf).min(axis=0)
+        fraction = np.where(to_wall < 0.9, to_wall, part.shortened(step, trial.value))
+        step, means = (step * fraction)[:, ~good], means[:, ~good]
         pending = pending[~good]
         part = fits.take(pending)

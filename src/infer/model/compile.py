@@ -73,7 +73,7 @@ class _Group:
         size = len(self.of_norms | self.of_templates)
         n_norms = len(self.segments) * self.n_samples
         passes = 0.004 * self.n_bins * self.n_samples * size + 0.006 * n_norms * len(self.of_norms)
-        sums = len(self.segments) * self.n_bins * (0.002 + 3e-5 * self.n_samples * size)
+        sums = len(self.segments) * self.n_bins * (0.1 + 3e-5 * self.n_samples * size)
         return 150 + passes + sums + 6e-5 * (n_norms + self.n_bins) * size**2
 
 
