@@ -144,10 +144,13 @@ def _with_toys(
     p_value, one_sided = found.p_value, statistic.startswith("q")
     named = {"cls": found.cls, "clsb": p_value if one_sided else None, "clb": found.clb}
     tails = {name: tail for name, tail in {"p_value": p_value, **named}.items() if tail}
-    if bounds := [name for name, tail in tails.items() if tail.is_bound]:
+    band = found.cls_expected
+    bounds = [name for name, tail in tails.items() if tail.is_bound]
+    bounds += ["cls_expected"] * any(tail.is_bound for tail in band or ())
+    if bounds:
         context.warn(bound_warning(bounds))
     z, z_error = significance(p_value, sides=1 if one_sided else 2)
-    hypothesis, band = {context.model.poi_name: value}, found.cls_expected
+    hypothesis = {context.model.poi_name: value}
     return HypotestResult(
         hypothesis=hypothesis,
         test_statistic=statistic,

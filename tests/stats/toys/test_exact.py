@@ -136,6 +136,12 @@ def test_no_toy_beyond_is_a_bound():
     assert any("upper bound on p0" in warning for warning in found.warnings)
 
 
+def test_an_expected_cls_that_underflows_is_a_bound():
+    found = hypotest.test(one_bin(1e4, 1e4, 1e4), toys=100)
+    assert "cls_expected" in found.upper_bounds
+    assert 0 < max(found.cls_expected) < 1e-250
+
+
 def test_events_without_background_need_no_toys():
     found = significance(one_bin(1.0, 0.0, 3))
     assert (found.p0, found.z, found.toys) == (0.0, None, None)

@@ -45,6 +45,10 @@ def tables(result: HypotestResult) -> list[Table]:
     note = sentences(BLIND_NOTE * result.blind, toy_note(result.toys))
     found = [Table(title, list(cells), [list(cells.values())], note)]
     if result.cls_expected is not None:
-        band = list(map(estimate, result.cls_expected, result.cls_expected_errors or [0.0] * 5))
+        errors = result.cls_expected_errors or [0.0] * 5
+        bound = "< " * ("cls_expected" in result.upper_bounds)
+        band = [
+            estimate(*pair, bound=bound) for pair in zip(result.cls_expected, errors, strict=True)
+        ]
         found.append(Table("Expected CLs without signal", BAND_COLUMNS, [band]))
     return found

@@ -16,6 +16,8 @@ BOUND_CL = 0.95
 """Of the upper bound that stands for a probability with no toy in its tail."""
 
 _MOST_LOG_RATIO = 690.0
+# Beyond this, one toy outweighs the rest of a tail, and the error is as large as the value anyway.
+_STEEPEST = 30.0
 
 
 class Tail(NamedTuple):
@@ -160,7 +162,7 @@ class Pooled:
         around = (
             self._weights[:, int(0.8 * n) : int(1.2 * n) + 1].sum(axis=1) / self._sums[:, n - 1]
         )
-        steepness = float(around[0] / around[1])
+        steepness = min(float(around[0]) / float(around[1]), _STEEPEST)
         return self._influence(0, n) - steepness * self._influence(1, n)
 
     def _spread(self, influence: Floats) -> float:
