@@ -140,9 +140,9 @@ def test_nothing_is_cut_off_with_long_names(shared):
         assert all(figure.bbox.padded(1).count_contains(box.corners()) == 4 for box in boxes)
 
 
-def test_the_command_writes_the_page_and_a_saved_report_redraws(cli, workspaces, tmp_path):
+def test_a_saved_report_gives_its_page(cli, workspaces, tmp_path):
     saved = tmp_path / "report.json"
-    done = cli("report", workspaces / "counting.yaml", "--asimov", "-o", saved)
+    done = cli("report", workspaces / "counting.yaml", "--asimov", "--asymptotic", "-o", saved)
     assert done.status == 0 and "Expected limit" in done.stdout and "Observed" not in done.stdout
     infer.save(infer.read_result(saved), tmp_path / "report.html")
     assert "No data were read in any channel" in (tmp_path / "report.html").read_text("utf-8")

@@ -27,7 +27,8 @@ def save_parts(
 
     def place(kind: str, part: str, name: str) -> str:
         """Names that differ only in case, or in what a file's name cannot hold, stay apart."""
-        stem = f"{kind}/{part}-{safe_name(name)}".replace(f"/{part}-{part}", f"/{part}")
+        for_latex = safe_name(name.encode("ascii", "ignore").decode())
+        stem = f"{kind}/{part}-{for_latex}".replace(f"/{part}-{part}", f"/{part}")
         while stem.casefold() in taken:
             stem += "_"
         taken.add(stem.casefold())

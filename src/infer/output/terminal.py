@@ -2,24 +2,70 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from infer.output.table import Table, display, one_line
+from infer.output.table import Cell, Table, display, one_line
 from infer.progress import Advance
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+    from rich.table import Table as RichTable
 
 UNLIMITED_WIDTH = 10_000
+COLUMN_GAP = 3
+LEAST_COLUMNS_TO_SPLIT = 4
 SECONDS_BEFORE_A_BAR = 0.5
 
 
-def print_tables(tables: Iterable[Table]) -> None:
+def column_blocks(widths: Sequence[int], keys: int, room: int) -> list[list[int]]:
+    """Columns in blocks that fit `room`, each led by the first `keys`, which name the rows."""
+    lead = sum(width + COLUMN_GAP for width in widths[:keys])
+    if len(widths) - keys < LEAST_COLUMNS_TO_SPLIT:
+        return [list(range(len(widths)))]
+    blocks, used = [list(range(keys))], lead
+    for index in range(keys, len(widths)):
+        if used + widths[index] + COLUMN_GAP > room + 1 and len(blocks[-1]) > keys:
+            blocks.append(list(range(keys)))
+            used = lead
+        blocks[-1].append(index)
+        used += widths[index] + COLUMN_GAP
+    return blocks
+
+
+def _grids(table: Table, body: Sequence[Sequence[Cell]], room: int) -> Iterator["RichTable"]:
+    """Folding would tear numbers apart, so a table that is too wide comes in blocks of columns."""
     from rich import box
-    from rich.console import Console
     from rich.table import Table as RichTable
+    from rich.text import Text
+
+    footer = table.rows[len(table.rows) - table.footer_rows :]
+    header, *rows = ([Text(display(c)) for c in row] for row in (table.columns, *body, *footer))
+    widths = [max(text.cell_len for text in column) for column in zip(header, *rows, strict=True)]
+    numeric = [table.is_numeric(index) for index in range(len(widths))]
+    keys = 2 if numeric[:2] == [False, False] else 1
+    if sum(widths) + COLUMN_GAP * len(widths) > room + 1:
+        widths[:keys] = [min(width, room // (2 * keys)) for width in widths[:keys]]
+    blocks = column_blocks(widths, keys, room)
+    for block in blocks:
+        if block is not blocks[0] and not any(row[i].plain for row in rows for i in block[keys:]):
+            continue
+        grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False)
+        for index in block:
+            grid.add_column(
+                header[index],
+                justify="right" if numeric[index] else "left",
+                overflow="fold",
+                max_width=widths[index] if len(blocks) > 1 else None,
+            )
+        for number, row in enumerate(rows):
+            grid.add_row(*(row[i] for i in block), style="bold" if number >= len(body) else None)
+        yield grid
+
+
+def print_tables(tables: Iterable[Table]) -> None:
+    from rich.console import Console
     from rich.text import Text
 
     console = Console(highlight=False)
@@ -28,22 +74,13 @@ def print_tables(tables: Iterable[Table]) -> None:
     # Captured, since rich would turn a closed pipe into the exit status of a failed fit.
     console.begin_capture()
     for number, table in enumerate(tables):
-        grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False)
-        for index, name in enumerate(table.columns):
-            numeric = table.is_numeric(index)
-            header = Text(one_line(name))
-            grid.add_column(header, justify="right" if numeric else "left", overflow="fold")
         first_footer = len(table.rows) - table.footer_rows
         body = table.rows[:first_footer][: table.screen_rows]
-        for row in body:
-            grid.add_row(*(Text(display(cell)) for cell in row))
-        for row in table.rows[first_footer:]:
-            grid.add_row(*(Text(display(cell)) for cell in row), style="bold")
         if number:
             console.print()
         console.print(Text(one_line(table.title), style="bold"))
-        if table.rows:
-            console.print(grid)
+        for block, grid in enumerate(_grids(table, body, console.width) if table.rows else ()):
+            console.print(*[""] * bool(block), grid)
         if hidden := first_footer - len(body):
             console.print(Text(f"{hidden} more rows: -o FILE saves them all.", style="dim"))
         if table.note:

@@ -29,8 +29,8 @@ def limit_tables(result: LimitResult | BayesLimitResult) -> Iterator[DataTable]:
     columns["Expected"] = _band(result.expected)
     yield DataTable(
         "Upper limit",
-        f"{METHOD_NAMES[result.method]} upper limit on {prose(result.poi)} at {level} CL. The errors of "
-        "the expected limit give its bands. A dash means that no limit exists.",
+        f"{METHOD_NAMES[result.method]} upper limit on {prose(result.poi)} at {level} CL. "
+        "The errors of the expected limit give its bands. A dash means that no limit exists.",
         [variable("Parameter", names([plain(result.poi)]))],
         [variable("Upper limit", [v], {"Limit": k, "CL": level}) for k, v in columns.items()],
     )

@@ -9,7 +9,7 @@ from infer.stats.diagnostics.yields import ChannelYields, Events, Prediction, Yi
 from infer.workspace.faults import some
 
 RESULT = YieldsResult
-SCREEN_ROWS = 60
+SCREEN_ROWS = 50
 
 Stage = Literal["postfit", "prefit"]
 STAGES: dict[Stage, str] = {"postfit": "Post-fit", "prefit": "Pre-fit"}

@@ -122,7 +122,7 @@ def yields_in(
     background_only = bool(background_only or fit_channels)
     fit = restricted(context, fitted, 0.0 if background_only else None)
     x, covariance = fit.best_fit.x[0], fit.covariance
-    note_status(fit)
+    _note(context, fit)
 
     every = list(compositions(model))
     parts = [part for part in every if part.channel.name in shown]
@@ -146,8 +146,6 @@ def yields_in(
             postfit=_prediction(samples, after[name]),
             look=looks.channels[name],
         )
-    if (held := np.flatnonzero(covariance.held & ~covariance.fixed)).size:
-        context.warn(f"The post-fit errors leave out {table.listed(held)}, held at a boundary.")
     options = {
         "background_only": background_only,
         "fit_channels": globs_of(fit_channels) or None,
@@ -166,6 +164,20 @@ def yields_in(
         per_bin=bool(per_bin),
         **common_with(context, looks, options),
     )
+
+
+def _note(context: Context, fit: Context) -> None:
+    listed, covariance = context.model.parameters.listed, fit.covariance
+    if fit is context:
+        note_status(context)
+    elif (loose := np.flatnonzero(covariance.undetermined)).size:
+        # That the signal's systematics have no effect in such a fit is no news.
+        context.warn(
+            f"The fitted channels do not determine {listed(loose)}, so the post-fit yields that "
+            "depend on these are arbitrary and have no errors."
+        )
+    if (held := np.flatnonzero(covariance.held & ~covariance.fixed)).size:
+        context.warn(f"The post-fit errors leave out {listed(held)}, held at a boundary.")
 
 
 def _prefit_point(model: Model) -> Floats:
