@@ -152,14 +152,23 @@ class Fitter:
 
         return self._in_chunks(minimize, data, start, box or self.box)
 
-    def explore(self, data: Floats, start: Floats, box: Box, near: Floats | None = None) -> Fits:
+    def explore(
+        self, data: Floats, start: Floats, box: Box, near: Floats | None = None, steps: int = 60
+    ) -> Fits:
         """How low each start gets in a few cheap steps. These are not converged fits."""
         guide = self.guide(start[0] if near is None else near)
 
         def descend(fits: Descent) -> Floats:
-            guided(self.likelihood, self.scales, guide, fits, 1e-4)
-            if self.small:
-                newton(self.likelihood, self.scales, fits, most_steps=40)
+            guided(
+                self.likelihood,
+                self.scales,
+                guide,
+                fits,
+                1e-3,
+                min(steps, 30 if self.small else 60),
+            )
+            if self.small and steps > 30:
+                newton(self.likelihood, self.scales, fits, most_steps=steps - 30)
             return fits.value
 
         return self._in_chunks(descend, data, start, box)

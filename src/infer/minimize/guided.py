@@ -110,7 +110,12 @@ class _Directions:
 
 @np.errstate(all="ignore")
 def guided(
-    likelihood: Likelihood, scales: Scales, guide: Guide, fits: Descent, tolerance: float
+    likelihood: Likelihood,
+    scales: Scales,
+    guide: Guide,
+    fits: Descent,
+    tolerance: float,
+    most_steps: int = _MOST_STEPS,
 ) -> None:
     """Move the fits downhill in place, until the predicted drop is under `tolerance`.
 
@@ -123,7 +128,7 @@ def guided(
     directions = _Directions(guide, part.pressed(-part.gradient))
     length = np.ones(len(places))
     live = np.isfinite(part.value)
-    for remaining in reversed(range(_MOST_STEPS)):
+    for remaining in reversed(range(most_steps)):
         step = directions.step(part.gradient)
         done = np.abs(_dot(part.gradient, step)) < 2 * tolerance
         ended = np.flatnonzero(live & (done | (length < 1e-6) | (not remaining)))

@@ -64,7 +64,8 @@ def _iterate(likelihood: Likelihood, scales: Scales, fits: Descent) -> Mask:
     before, inside = fits.value.copy(), fits.inside
     too_soft = fits.too_soft(here)
     step = np.where(sound, step * scales.longest(fits.x, step), 0.0)
-    _search_line(likelihood, fits, step, here.means, too_soft)
+    # Only a last step needs its gradient: the next Hessian brings one anyway.
+    _search_line(likelihood, fits, step, here.means, too_soft, int((drop < _LAST_STEP).any()))
     moved = fits.value < before - 1e-10
     done = sound & np.where(moved, (drop < _LAST_STEP) & ~saddle, drop < _UNREACHABLE)
     fits.finish(done, too_soft)
@@ -79,18 +80,19 @@ def _iterate(likelihood: Likelihood, scales: Scales, fits: Descent) -> Mask:
 
 
 def _search_line(
-    likelihood: Likelihood, fits: Descent, step: Floats, means: Floats, too_soft: Mask
+    likelihood: Likelihood, fits: Descent, step: Floats, means: Floats, too_soft: Mask, order: int
 ) -> None:
     """Move each fit along its step, as far as lowers the deviance, and update `too_soft`."""
     pending, part = np.arange(step.shape[1]), fits
     for _ in range(_MOST_TRIALS):
         x = part.moved(step)
-        trial = part.evaluate(likelihood, 1, x)
+        trial = part.evaluate(likelihood, order, x)
         good = part.accepts(trial.value, np.einsum("kb,kb->b", part.gradient, x - part.x))
         taken = pending[good]
         fits.x[:, taken] = x[:, good]
         fits.value[taken] = trial.value[good]
-        fits.gradient[:, taken] = trial.gradient[:, good]
+        if order:
+            fits.gradient[:, taken] = trial.gradient[:, good]
         too_soft[:, taken] = part.too_soft(trial)[:, good]
         if good.all():
             return

@@ -24,6 +24,9 @@ _HARMLESS = 0.5
 # Allows for the other parameters not acting quite linearly.
 _MARGIN = 0.2
 
+# The cosine above which two fits are pulled the same way.
+_ALIGNED = 0.97
+
 
 def mirrored_noise(n: int, which: Mask) -> Floats:
     """(n, parameter): fixed unit normal numbers on some parameters, in opposite pairs."""
@@ -74,19 +77,39 @@ class Probes:
         return not np.sort(sizes)[len(sizes) // 2] < _RUGGED_BEND
 
     @np.errstate(all="ignore")
-    def propose(self, fit: Fits, data: Floats, box: Box) -> tuple[Indices, Floats]:
-        """Suspects, and values for them, that may lead to a lower minimum.
+    def propose(self, fits: Fits, data: Floats, box: Box) -> tuple[Indices, Indices, Floats]:
+        """Fits, parameters and values for them, that may lead to a lower minimum.
 
-        Take the deviance as linear in the yields around the fit. That is a lower bound on what
+        Take the deviance as linear in the yields around a fit. That is a lower bound on what
         refitting the other parameters can reach, as far as they act linearly. So a value is only
         worth a fit where this bound falls below the present deviance.
         """
+        likelihood = self.fitter.likelihood
+        present = likelihood.yields(fits.x)
+        slopes = 2 - 2 * data[:, : likelihood.n_bins] / np.maximum(present, 1e-12)
+        if likelihood.ignored is not None:
+            slopes[:, likelihood.ignored] = 0.0
+        pulls = slopes * np.sqrt(np.abs(present))
+        overlap = pulls @ pulls.T
+        tension = np.sqrt(overlap.diagonal())
+        cleared = np.zeros(len(fits), dtype=bool)
+        found: list[tuple[int, int, float]] = []
+        for i in np.argsort(-tension, kind="stable"):
+            # A weaker pull on the same bins can hide nothing that a stronger one does not.
+            if (cleared & (overlap[i] > _ALIGNED * tension[i] * tension)).any():
+                continue
+            own = self._for_one(fits.take([i]), data[i], box.take(i), present[i], slopes[i])
+            cleared[i] = not own
+            found += [(i, parameter, value) for _, parameter, value in own]
+        owners, parameters, values = np.array(found).reshape(-1, 3).T
+        return owners.astype(np.intp), parameters.astype(np.intp), values
+
+    def _for_one(
+        self, fit: Fits, data: Floats, box: Box, present: Floats, slope: Floats
+    ) -> list[tuple[float, int, float]]:
+        """The most promising bounds, with their parameters and values."""
         likelihood, x = self.fitter.likelihood, fit.x[0]
         table = likelihood.parameters
-        present = likelihood.yields(x)
-        slope = 2 - 2 * data[: likelihood.n_bins] / np.maximum(present, 1e-12)
-        if likelihood.ignored is not None:
-            slope[likelihood.ignored] = 0.0
         suspects, bends, sizes = self._worst
         if (np.abs(x) <= 1.5 * np.abs(self._reference))[~table.constrained].all():
             suspects = suspects[(sizes > _MILD_BEND) | (bends @ slope < -_HARMLESS)]
@@ -110,5 +133,4 @@ class Probes:
             column = scores.argmin(axis=1)
             rows = np.flatnonzero(np.isfinite(scores.min(axis=1)))
             chosen += [(scores[r, column[r]], suspects[r], values[r, column[r]]) for r in rows]
-        best = np.array(sorted(chosen)[:_MOST_PROPOSALS]).reshape(-1, 3)
-        return best[:, 1].astype(np.intp), best[:, 2]
+        return sorted(chosen)[:_MOST_PROPOSALS]

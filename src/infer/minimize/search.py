@@ -53,13 +53,15 @@ class Search:
         if self._probes.rugged:
             improved[self._from_scattered_starts(fits, data, box, active)] = True
         for _ in range(_MOST_ROUNDS if self.suspects.size else 0):
-            proposed = [self._probes.propose(fits.take([i]), data[i], box.take(i)) for i in active]
-            owner = np.repeat(active, [len(values) for _, values in proposed])
+            owner, parameters, values = self._probes.propose(
+                fits.take(active), data[active], box.take(active)
+            )
+            owner = active[owner]
             if not owner.size:
                 break
             # The others adapt while the parameter is held, or it would roll straight back.
-            held = box.take(owner).holding(*map(np.concatenate, zip(*proposed, strict=True)))
-            starts = self.fitter.explore(data[owner], fits.x[owner], held).x
+            held = box.take(owner).holding(parameters, values)
+            starts = self.fitter.explore(data[owner], fits.x[owner], held, steps=10).x
             rough = self.fitter.explore(data[owner], starts, box.take(owner))
             active = self._take_lower(fits, data, box, owner, rough)
             improved[active] = True
@@ -75,7 +77,7 @@ class Search:
         explore, interpolated = self.fitter.explore, self.fitter.interpolated
         worst = {data[i].tobytes(): i for i in active[np.argsort(fits.deviance[active])]}
         scouts = np.array(sorted(worst.values()))
-        n_starts = _SCATTERED_STARTS * (3 if self.fitter.small else 1)
+        n_starts = _SCATTERED_STARTS * (3 if self.fitter.likelihood.batch_size(2) > 100 else 1)
         owner = np.repeat(scouts, n_starts)
         scatter = _SCATTER * mirrored_noise(n_starts, interpolated)
         starts = self._tamed(fits.x[owner], np.tile(scatter, (len(scouts), 1)))
