@@ -19,7 +19,7 @@ from infer.stats.result import Result
     type=click.Choice([*METHODS, "bayes"]),
     default=METHODS[0],
     show_default=True,
-    help="Use the profile likelihood, or the estimate and its error.",
+    help="A Neyman belt, the profile likelihood, the estimate and its error, or the posterior.",
 )
 @cl_option(ONE_SIGMA_CL)
 @toy_options
@@ -27,7 +27,10 @@ from infer.stats.result import Result
 @parallel_options
 @model_options
 def command(model: Model, method: str, cl: float, bayes: dict[str, Any], **toys: Any) -> Result:
-    """Find the values of the parameter of interest that the data accept."""
+    """Find the values of the parameter of interest that the data accept.
+
+    The Feldman-Cousins belt comes from toys, or at once from the formulae with --asymptotic.
+    """
     if method == "bayes":
         from infer.stats.bayes.posterior import bayes_interval
 
