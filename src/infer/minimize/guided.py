@@ -16,6 +16,8 @@ from infer.model.likelihood import Likelihood
 
 _MOST_STEPS = 60
 _MEMORY = 12
+_MOST_PINS = 4
+_MOST_REFUSALS = 8
 
 # Up to this many parameters, multiplying by the whole inverse beats solving block by block.
 _DENSE_INVERSE = 1000
@@ -62,20 +64,32 @@ class _Directions:
         self.guide = guide
         self.secants: deque[_Secant] = deque(maxlen=min(_MEMORY, len(held) + 1))
         self.held = held
-        self.pin, self.response = self._pinned(held)
+        self.pins: list[tuple[Floats, Floats]] = []
+        """For each fit, one held parameter as a unit vector, and how the others follow it."""
+        self._pin(np.arange(held.shape[1]))
 
-    def _pinned(self, held: Mask) -> tuple[Floats, Floats]:
-        """The guide is made exact for one held parameter, the usual case, by a rank-one update."""
-        candidates = held & self.guide.free
-        first = candidates.argmax(axis=0)
-        pin = candidates & np.equal.outer(np.arange(len(held)), first)
-        return pin.astype(float), self.guide.response(first)
+    def _pin(self, fits: Indices) -> None:
+        """Make the guide exact for these fits' first few held parameters, by rank-one updates."""
+        left = self.held[:, fits] & self.guide.free
+        for layer in range(_MOST_PINS):
+            if layer == len(self.pins):
+                if not left.any():
+                    return
+                self.pins.append((np.zeros(self.held.shape), np.zeros(self.held.shape)))
+            pin = left & np.equal.outer(np.arange(len(left)), left.argmax(axis=0))
+            left &= ~pin
+            column = self.guide.times(pin * 1.0)
+            for earlier, response in self.pins[:layer]:
+                column -= response[:, fits] * _dot(earlier[:, fits], column)
+            own = _dot(pin * 1.0, column)
+            self.pins[layer][0][:, fits] = pin
+            self.pins[layer][1][:, fits] = column / np.where(own > 0, own, np.inf)
 
     def hold(self, held: Mask) -> None:
         changed = np.flatnonzero((held != self.held).any(axis=0))
         if changed.size:
             self.held = held
-            self.pin[:, changed], self.response[:, changed] = self._pinned(held[:, changed])
+            self._pin(changed)
             for secant in self.secants:
                 secant.weight[changed] = 0.0
 
@@ -94,16 +108,16 @@ class _Directions:
             shares.append(weight * _dot(move, step))
             step -= shares[-1] * change
         step = self.guide.times(step)
-        step -= self.response * _dot(self.pin, step)
+        for pin, response in self.pins:
+            step -= response * _dot(pin, step)
         for (move, change, weight), share in zip(self.secants, reversed(shares), strict=True):
             step += (share - weight * _dot(change, step)) * move
         step *= ~self.held
         return step
 
     def keep(self, fits: Indices) -> None:
-        self.held, self.pin, self.response = (
-            array.take(fits, axis=1) for array in (self.held, self.pin, self.response)
-        )
+        self.held = self.held.take(fits, axis=1)
+        self.pins = [(a.take(fits, axis=1), b.take(fits, axis=1)) for a, b in self.pins]
         for i, secant in enumerate(self.secants):
             self.secants[i] = _Secant(*(array.take(fits, axis=-1) for array in secant))
 
@@ -126,12 +140,15 @@ def guided(
     here = part.evaluate(likelihood, 1)
     part.value, part.gradient, walled = here.value, here.gradient, here.in_wall.any(axis=0)
     directions = _Directions(guide, part.pressed(-part.gradient))
-    length = np.ones(len(places))
+    refusals = np.zeros(len(places), dtype=np.intp)
     live = np.isfinite(part.value)
+    refused, retry = places[:0], part.x[:, :0]
     for remaining in reversed(range(most_steps)):
         step = directions.step(part.gradient)
         done = np.abs(_dot(part.gradient, step)) < 2 * tolerance
-        ended = np.flatnonzero(live & (done | (length < 1e-6) | (not remaining)))
+        # The same direction again, so that a step cut to reach a bound does reach it.
+        step[:, refused] = retry
+        ended = np.flatnonzero(live & (done | (refusals > _MOST_REFUSALS) | (not remaining)))
         if ended.size:
             part.status[done & ~walled] = Status.CONVERGED
             fits.put(places[ended], part.take(ended))
@@ -141,25 +158,23 @@ def guided(
                 return
             kept = np.flatnonzero(live)
             part, step = part.take(kept), step.take(kept, axis=1)
-            places, length, walled, live = places[kept], length[kept], walled[kept], live[kept]
+            places, refusals, walled, live = places[kept], refusals[kept], walled[kept], live[kept]
             directions.keep(kept)
 
-        step *= np.minimum(length, scales.longest(part.x, step))
+        step *= scales.longest(part.x, step)
         x = part.moved(step)
         trial = part.evaluate(likelihood, 1, x)
         move = x - part.x
         good = part.accepts(trial.value, _dot(part.gradient, move))
         # A refused step still measures the curvature, unless it overshot wildly.
         directions.learn(move, trial.gradient - part.gradient, trial.value < part.value + 10)
-        refused = np.flatnonzero(~good)
-        shorter = length[refused]
+        refused, refusals = np.flatnonzero(~good), (refusals + 1) * ~good
+        retry = step[:, refused]
         if refused.size:
             stay = part.take(refused)
-            shorter *= stay.shortened(step[:, refused], trial.value[refused])
+            retry *= stay.shortened(retry, trial.value[refused])
             x[:, refused], trial.gradient[:, refused] = stay.x, stay.gradient
             trial.value[refused] = stay.value
-        length.fill(1.0)
-        length[refused] = shorter
         part.x, part.value, part.gradient = x, trial.value, trial.gradient
         walled = np.where(good, trial.in_wall.any(axis=0), walled)
         directions.hold(part.pressed(-part.gradient))

@@ -7,11 +7,10 @@ import numpy as np
 
 from infer import progress
 from infer.errors import FitError
-from infer.minimize.box import Box
 from infer.minimize.fitter import Fits, Fitter
 from infer.minimize.guided import Guide
 from infer.minimize.search import LOWER
-from infer.model.arrays import Floats, Indices, Mask
+from infer.model.arrays import Floats, Indices
 from infer.parallel import open_pool
 from infer.stats.context import Context
 from infer.stats.profile import FAR, Heights, square_root
@@ -39,26 +38,13 @@ class _Job(NamedTuple):
     best: Floats
     data: Floats
     guide: Guide
-    at_bound: Mask
-    bound_guide: Guide
-    """With the parameters at a bound held there."""
 
 
 def _fit(job: _Job, held: Indices, values: Floats) -> Fits:
-    """Parameters at a bound mostly stay there, and a guide that knows this converges far sooner."""
-    fitter, best, data, guide, at_bound, bound_guide = job
-    start = best + (bound_guide.response(held) * (values - best[held])).T
-    box = Box(*(np.where(at_bound, best, end) for end in fitter.box)).holding(held, values)
-    stay = at_bound.any()
-    fits = fitter.fit(data, start, box, guide=bound_guide, tolerance=_TOLERANCE, recover=not stay)
-    if stay:
-        inwards = np.where(best <= fitter.box.lower, fits.gradient < 0, fits.gradient > 0)
-        inwards[np.arange(len(held)), held] = False
-        loose = np.flatnonzero((inwards & at_bound).any(axis=1) | ~fits.converged)
-        start = np.where(fits.converged[loose, None], fits.x[loose], best)
-        box = fitter.box.holding(held[loose], values[loose])
-        fits.put(loose, fitter.fit(data, start, box, guide=guide, tolerance=_TOLERANCE))
-    return fits
+    fitter, best, data, guide = job
+    start = best + (guide.response(held) * (values - best[held])).T
+    box = fitter.box.holding(held, values)
+    return fitter.fit(data, start, box, guide=guide, tolerance=_TOLERANCE)
 
 
 def _summary(fits: Fits, poi: int) -> Refits:
@@ -75,12 +61,7 @@ class Refitter:
     def __init__(self, context: Context) -> None:
         self._context = context
         best, data = context.best_fit.x[0], context.data
-        model, at_bound = context.model, context.covariance.at_bound
-        guide = bound_guide = context.fitter.guide(best, data)
-        if at_bound.any():
-            held = model.parameters.changed(at_bound, fixed=True, init=best[at_bound])
-            bound_guide = Fitter(model.with_parameters(held)).guide(best, data)
-        self._job = _Job(context.fitter, best, data, guide, at_bound, bound_guide)
+        self._job = _Job(context.fitter, best, data, context.fitter.guide(best, data))
 
     def nearest(self, held: Indices, values: Floats, jobs: int, scheduler: str | None) -> Refits:
         """The minima that the free fit moves to."""
