@@ -16,9 +16,11 @@ from infer.stats.context import Context
 from tests.small_workspaces import modifier
 
 TOYS = ["--toys", "40"]
+ROUGH = ["--precision", "0.1"]
 # What each command that can be blinded is run with.
 RUNS = {
     "check": [[]],
+    "compare": [ROUGH],
     "coverage": [["--method", "profile", "--mu", "1", *TOYS]],
     "fit": [["--minos", "*"]],
     "gof": [[], TOYS],
@@ -26,7 +28,8 @@ RUNS = {
     "impacts": [[]],
     "inspect": [[]],
     "interval": [["--method", "profile"], ["--method", "wald"], TOYS],
-    "limit": [[], ["--clsb"], TOYS],
+    "limit": [[], ["--clsb"], ["--bayes", *ROUGH], TOYS],
+    "posterior": [[*ROUGH, "--no-sensitivity"]],
     "project": [["--to", "2"]],
     "pulls": [[]],
     "report": [[]],

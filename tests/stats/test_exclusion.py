@@ -7,10 +7,8 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import infer
-from infer.stats import hypotest
 from infer.stats.context import Context
 from infer.stats.exclusion import Exclusion
-from infer.stats.significance import significance
 from tests.closed_forms import deviance, on_off_deviance
 from tests.small_workspaces import one_bin
 
@@ -71,7 +69,7 @@ def test_scaling_the_signal_divides_the_limit(workspaces, exponent):
 def test_a_summary_agrees_with_the_separate_questions(workspaces, options):
     model = infer.load(workspaces / "search.json", **options)
     summary = Exclusion(Context(model, 0.0)).summary(0.95)
-    limit, tested = infer.limit(model), hypotest.test(model)
+    limit, tested = infer.limit(model), infer.test(model)
     on_data = limit.predicted if options else limit.observed
     assert [summary.limits.observed, *summary.limits.expected] == pytest.approx(
         [on_data, *limit.expected], rel=1e-5
@@ -80,7 +78,7 @@ def test_a_summary_agrees_with_the_separate_questions(workspaces, options):
         [tested.cls, *tested.cls_expected], rel=1e-5
     )
     injected = infer.load(workspaces / "search.json", **{"inject": 0, **options} if options else {})
-    assert summary.z == pytest.approx(significance(injected).z, abs=1e-3)
+    assert summary.z == pytest.approx(infer.significance(injected).z, abs=1e-3)
 
 
 def test_an_injected_signal_has_a_limit_of_its_own():

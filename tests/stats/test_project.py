@@ -4,8 +4,6 @@ import pytest
 from scipy import optimize
 
 import infer
-from infer.stats.project import project
-from infer.stats.significance import significance
 from tests.closed_forms import deviance, on_off_deviance
 from tests.random_workspaces import random_workspace
 from tests.small_workspaces import one_bin
@@ -33,7 +31,7 @@ def on_off_z(factor, shrunk):
 )
 def test_on_off(options, shrunk):
     model = infer.load(one_bin(SIGNAL, BACKGROUND, 0, ERROR), asimov=True)
-    result = project(model, luminosity=140, to=[70, 1400], **options)
+    result = infer.project(model, luminosity=140, to=[70, 1400], **options)
     z = [on_off_z(k, shrunk(k)) for k in (0.5, 10)]
     assert [point.z_expected for point in result.points] == pytest.approx(z)
 
@@ -51,9 +49,9 @@ def test_on_off(options, shrunk):
 @pytest.mark.parametrize("options", [{}, {"asimov": True}, {"blind": ["SR"]}])
 def test_the_present_luminosity_gives_the_present_results(workspaces, options):
     model = infer.load(workspaces / "search.json", **options)
-    (point,) = project(model, to=1).points
+    (point,) = infer.project(model, to=1).points
     assert point.expected == pytest.approx(infer.limit(model).expected, rel=1e-5)
-    assert point.z_expected == pytest.approx(significance(model).z_expected, rel=1e-5)
+    assert point.z_expected == pytest.approx(infer.significance(model).z_expected, rel=1e-5)
 
 
 def times(node, factor):
@@ -69,7 +67,7 @@ def times(node, factor):
 def test_against_a_workspace_with_more_events(seed):
     workspace = random_workspace(seed, size=0.1)
     larger = workspace | {"channels": times(workspace["channels"], 7.0)}
-    (point,) = project(infer.load(workspace, asimov=True), to=7).points
+    (point,) = infer.project(infer.load(workspace, asimov=True), to=7).points
     limit = infer.limit(infer.load(larger, asimov=True), asymptotic=True)
     assert point.expected == pytest.approx(limit.expected, rel=1e-4)
 

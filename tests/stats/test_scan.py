@@ -9,8 +9,6 @@ from scipy import optimize, stats
 import infer
 from infer import progress
 from infer.minimize.search import Search
-from infer.stats.interval import interval
-from infer.stats.scan import scan
 from tests.closed_forms import deviance, on_off_deviance, one_bin_ratio
 from tests.small_workspaces import channel, modifier, one_bin
 
@@ -18,7 +16,7 @@ from tests.small_workspaces import channel, modifier, one_bin
 @given(st.floats(1e-3, 1e3), st.floats(1, 200), st.integers(0, 300))
 @settings(max_examples=20)
 def test_one_poisson_bin(signal, background, count):
-    result = scan(one_bin(signal, background, count), points=7)
+    result = infer.scan(one_bin(signal, background, count), points=7)
     heights = [one_bin_ratio(mu, signal, background, count) for mu in result.values]
     assert result.twice_delta_nll == pytest.approx(heights, abs=1e-6)
     assert result.values[0] >= 0
@@ -34,7 +32,7 @@ def test_on_off_with_its_expected_and_statistical_curves():
     signal, background, error, on = 12.0, 20.0, 4.0, 50
     tau = background / error**2
     workspace = one_bin(signal, background, on, error)
-    result = scan(workspace, range=(0, 5), points=6, expected=True, stat_only=True)
+    result = infer.scan(workspace, range=(0, 5), points=6, expected=True, stat_only=True)
     mus = np.arange(6.0)
     assert result.values == mus.tolist()
     observed = [on_off_deviance(mu * signal, on, tau * background, tau) for mu in mus]
@@ -52,11 +50,11 @@ def test_on_off_with_its_expected_and_statistical_curves():
 def test_intervals_do_not_depend_on_the_points(workspaces):
     model = infer.load(workspaces / "measurement.yaml")
     ends = [
-        [end for found in scan(model, **options).intervals for end in found.pieces[0]]
+        [end for found in infer.scan(model, **options).intervals for end in found.pieces[0]]
         for options in ({}, {"points": 2, "range": (3, 4)})
     ]
     assert ends[1] == pytest.approx(ends[0], rel=1e-6)
-    alone = interval(model, method="profile")
+    alone = infer.interval(model, method="profile")
     assert [alone.lower, alone.upper] == pytest.approx(ends[0][:2], rel=1e-6)
 
 
@@ -71,7 +69,7 @@ def tilt_deviance(tilt, high, low):
 
 
 def test_a_disconnected_interval():
-    result = scan(two_minima(), param="tilt", points=3)
+    result = infer.scan(two_minima(), param="tilt", points=3)
     best = optimize.minimize_scalar(tilt_deviance, bounds=(1, 2), args=(1.3, 1.3))
     for found in result.intervals:
         (a, b), (c, d) = found.pieces
@@ -79,7 +77,9 @@ def test_a_disconnected_interval():
         assert tilt_deviance(d, 1.3, 1.3) - best.fun == pytest.approx(found.level, rel=1e-4)
         assert (found.lower, found.upper) == (a, d)
     assert any("disconnected" in warning for warning in result.warnings)
-    assert len(interval(infer.load(two_minima(), poi="tilt"), method="profile").intervals) == 2
+    assert (
+        len(infer.interval(infer.load(two_minima(), poi="tilt"), method="profile").intervals) == 2
+    )
 
 
 @pytest.mark.parametrize("param", [["tilt"], ["mu", "tilt"]])
@@ -87,7 +87,7 @@ def test_a_lower_minimum_than_the_free_fit_is_used(monkeypatch, param):
     monkeypatch.setattr(Search, "improve", lambda self, fits, *_: np.zeros(len(fits), bool))
     workspace = two_minima(high=1.15, low=1.35)
     workspace["measurements"][0]["config"]["parameters"] = [{"name": "tilt", "inits": [2.0]}]
-    result = scan(workspace, param=param, points=9)
+    result = infer.scan(workspace, param=param, points=9)
     best = optimize.minimize_scalar(tilt_deviance, bounds=(-2, -1), args=(1.15, 1.35))
     assert np.ravel(result.best_fit)[-1] == pytest.approx(best.x, abs=1e-4)
     assert any("lower in -2 ln L" in warning for warning in result.warnings)
@@ -95,20 +95,28 @@ def test_a_lower_minimum_than_the_free_fit_is_used(monkeypatch, param):
 
 def test_impossible_values_are_null():
     model = infer.load(one_bin(10.0, 20.0, 22), bounds={"mu": (-3.5, 5)})
-    result = scan(model, range=(-4, 1), points=6)
+    result = infer.scan(model, range=(-4, 1), points=6)
     assert result.twice_delta_nll[:3] == [None] * 3
     assert result.twice_delta_nll[3:] == pytest.approx(deviance(22, np.array([10, 20, 30])))
     assert "outside its bounds" in result.warnings[0]
     assert "at 2 of the scanned points" in result.warnings[1]
 
 
+def test_an_enormous_range(workspaces):
+    """Rounding noise in such heights must not pass for a lower minimum."""
+    heights = infer.scan(workspaces / "search.json", range=(0, 1e12), points=3).twice_delta_nll
+    assert heights[2] == pytest.approx(2 * heights[1], rel=1e-3)
+
+
 def test_a_flat_profile_has_an_open_interval():
-    result = scan(channel([10.0], [20.0], [35], [modifier("norm", "normfactor")]), param="norm")
+    result = infer.scan(
+        channel([10.0], [20.0], [35], [modifier("norm", "normfactor")]), param="norm"
+    )
     assert result.intervals[0].lower == 0
     assert deviance(35, 20 * result.intervals[0].upper) == pytest.approx(1, rel=1e-3)
     absorbed = one_bin(10.0, 20.0, 25)
     absorbed["channels"][0]["samples"][0]["modifiers"].append(modifier("k", "normfactor"))
-    assert scan(absorbed).intervals[0].upper is None
+    assert infer.scan(absorbed).intervals[0].upper is None
 
 
 def test_two_parameters():
@@ -123,7 +131,7 @@ def test_two_parameters():
             pass
 
     with progress.listening(lambda *_: Bar()):
-        result = scan(workspace, param=["mu", "norm"], points=30)
+        result = infer.scan(workspace, param=["mu", "norm"], points=30)
     assert sum(steps) == 900
 
     def height(mu, norm):
@@ -140,7 +148,7 @@ def test_two_parameters():
 
 def test_two_parameters_with_others_profiled(workspaces):
     path = workspaces / "search.json"
-    result = scan(path, param=["mu_top", "jes"], range=[(0.8, 1.3), (-2, 1)], points=3)
+    result = infer.scan(path, param=["mu_top", "jes"], range=[(0.8, 1.3), (-2, 1)], points=3)
     held = infer.fit(infer.load(path, fix={"mu_top": 1.3, "jes": -2.0}))
     assert result.twice_delta_nll[2][0] == pytest.approx(
         held.twice_nll - infer.fit(path).twice_nll, abs=1e-5
@@ -148,15 +156,15 @@ def test_two_parameters_with_others_profiled(workspaces):
 
 
 def test_wald_interval():
-    result = interval(one_bin(10.0, 50.0, 81), method="wald", cl=0.9)
+    result = infer.interval(one_bin(10.0, 50.0, 81), method="wald", cl=0.9)
     reach = stats.norm.isf(0.05) * math.sqrt(81) / 10
     assert (result.lower, result.upper) == pytest.approx((3.1 - reach, 3.1 + reach))
-    assert interval(one_bin(10.0, 50.0, 52), method="wald").lower == 0
+    assert infer.interval(one_bin(10.0, 50.0, 52), method="wald").lower == 0
 
 
 def test_each_branch_is_followed(shared):
     """The values are the lowest of fits from many random starts."""
-    result = scan(shared / "workspaces/sleptons.json", range=(2, 5), points=7)
+    result = infer.scan(shared / "workspaces/sleptons.json", range=(2, 5), points=7)
     lowest = [7.230, 10.599, 14.580, 19.120, 24.111, 29.288, 34.400]
     assert result.twice_delta_nll == pytest.approx(lowest, abs=2e-3)
 
@@ -164,7 +172,7 @@ def test_each_branch_is_followed(shared):
 def test_a_signal_that_can_be_switched_off(shared):
     folder = shared / "grids/sbottom"
     model = infer.load(folder / "BkgOnly.json", patches=[folder / "patch.sbottom_700_680_550.json"])
-    narrow, wide = scan(model, points=5).intervals
+    narrow, wide = infer.scan(model, points=5).intervals
     assert (len(narrow.pieces), narrow.upper, wide.pieces) == (2, None, [(0, None)])
 
 

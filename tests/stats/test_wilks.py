@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import infer
-from infer.stats import hypotest
-from infer.stats.significance import significance
 from tests.closed_forms import deviance, on_off_deviance, one_bin_ratio
 from tests.small_workspaces import channel, modifier, one_bin
 
@@ -24,7 +22,7 @@ def gaussian(estimate, **options):
 
 
 def asymptotic(model, **options):
-    return hypotest.test(model, asymptotic=True, **options)
+    return infer.test(model, asymptotic=True, **options)
 
 
 @given(st.floats(2, 40), st.floats(5, 200), st.integers(1, 300), st.floats(0.1, 4))
@@ -34,7 +32,7 @@ def test_one_poisson_bin(signal, background, count, mu):
     t = one_bin_ratio(mu, signal, background, count)
     assert asymptotic(model, mu=mu, statistic="ttilde").statistic == pytest.approx(t, abs=1e-6)
     assert asymptotic(model, mu=mu).statistic == pytest.approx(t * (estimate < mu), abs=1e-6)
-    found = significance(model, asymptotic=True)
+    found = infer.significance(model, asymptotic=True)
     assert found.q0 == pytest.approx(deviance(count, background) * (estimate > 0), abs=1e-6)
     assert found.z_expected**2 == pytest.approx(deviance(signal + background, background))
 
@@ -44,7 +42,7 @@ def test_on_off():
     tau = background / error**2
     model = infer.load(one_bin(signal, background, on, error))
     z = math.sqrt(on_off_deviance(0, on, tau * background, tau))
-    assert significance(model).z == pytest.approx(z)
+    assert infer.significance(model).z == pytest.approx(z)
     t = on_off_deviance(3 * signal, on, tau * background, tau)
     assert asymptotic(model, mu=3, statistic="t").p_value == pytest.approx(stats.chi2.sf(t, 1))
     wald = (3 * signal - (on - background)) ** 2 / (on + error**2)
@@ -83,7 +81,7 @@ def test_two_boundaries(method, estimate, statistic, low):
 
 
 def test_an_upper_bound_does_not_hide_an_excess():
-    result = significance(gaussian(4.0, bounds={"mu": (0, 2)}))
+    result = infer.significance(gaussian(4.0, bounds={"mu": (0, 2)}))
     assert (result.q0, result.z, result.z_expected) == pytest.approx((12, 4, 1), rel=1e-3)
 
 
@@ -92,18 +90,18 @@ def test_an_ignored_bound_is_pointed_out():
 
 
 def test_fifty_sigma_is_finite():
-    result = significance(gaussian(50.0))
+    result = infer.significance(gaussian(50.0))
     assert result.z == pytest.approx(50, rel=1e-3)
     assert result.log10_p0 == pytest.approx(stats.norm.logsf(result.z) / math.log(10))
 
 
 def test_a_deficit_is_no_discovery():
-    result = significance(gaussian(-2.0))
+    result = infer.significance(gaussian(-2.0))
     assert (result.z, result.p0) == (0, 0.5)
 
 
 def test_events_without_background_have_no_finite_significance():
-    result = significance(one_bin(5.0, 0.0, 3), asymptotic=True)
+    result = infer.significance(one_bin(5.0, 0.0, 3), asymptotic=True)
     assert (result.z, result.p0) == (None, 0)
     assert any("infinite" in warning for warning in result.warnings)
 
@@ -189,14 +187,14 @@ def test_order_changes_nothing(workspaces):
 
     def numbers(source):
         model = infer.load(source)
-        found, limit = significance(model), infer.limit(model)
+        found, limit = infer.significance(model), infer.limit(model)
         return [found.z, found.z_expected, asymptotic(model).cls, limit.observed, *limit.expected]
 
     assert numbers(shuffled) == pytest.approx(numbers(workspace), rel=1e-5)
 
 
 def test_the_four_top_paper(shared):
-    result = significance(shared / "workspaces/fourtop.json")
+    result = infer.significance(shared / "workspaces/fourtop.json")
     assert (round(result.z, 1), round(result.z_expected, 1)) == (4.3, 2.4)
 
 

@@ -14,6 +14,7 @@ from infer.progress import Advance
 from infer.stats.profile import Profile, until_settled
 
 _TOLERANCE = 1e-8
+_ROUNDING = 1e-6
 _BATCH = 256
 
 # Searched points on each axis, by the number of axes: at first, and once a second branch has shown.
@@ -52,12 +53,16 @@ class Lattice:
         shape = self.places.size, profile.best.x.shape[1]
         self.fits = Fits(np.zeros(shape), np.full(shape[0], np.nan), np.zeros(shape))
 
-    def fill(self, advance: Advance = lambda _: None) -> Fits:
-        """The deviance is infinite where the values cannot give the data."""
+    def fill(self, advance: Advance = lambda _: None, *, search: bool = True) -> Fits:
+        """The deviance is infinite where the values cannot give the data.
+
+        Without `search`, other minima are sought only if neighbours show a second branch.
+        """
         self._sweep(advance)
         few, many = _ANCHORS[len(self.axes)]
         moved = self._retry(self.fits.x, *self._seams())
-        moved = np.union1d(moved, self._search(few))
+        if search:
+            moved = np.union1d(moved, self._search(few))
         if moved.size:
             self._spread(moved)
             self._spread(self._search(many))
@@ -129,7 +134,9 @@ class Lattice:
             points = target[part]
             found = self._fit(points, starts[source[part]], recover=False)
             for index in np.flatnonzero(found.converged).tolist():
-                if not found.deviance[index] > self.fits.deviance[points[index]] - 10 * LOWER:
+                # Rounding noise must not count as a gain, or neighbours would trade fits for ever.
+                noise = 10 * LOWER + _ROUNDING * found.deviance[index]
+                if not self.fits.deviance[points[index]] - found.deviance[index] <= noise:
                     self.fits.put([points[index]], found.take([index]))
                     lowered[points[index]] = True
         return np.flatnonzero(lowered)

@@ -116,7 +116,7 @@ class Landscape:
             return Curve(best_fit=float(best[0]), twice_delta_nll=heights, intervals=intervals)
         return Surface(
             best_fit=(float(best[0]), float(best[1])),
-            twice_delta_nll=[list(map(optional, row)) for row in self.heights.tolist()],
+            twice_delta_nll=[list(map(optional, np.ravel(row))) for row in self.heights],
             contours=self._contours(),
             intervals=intervals,
         )

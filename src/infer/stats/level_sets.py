@@ -24,7 +24,10 @@ _PEAK_BISECTIONS = 10
 
 # A slope that changes the height by less than this between two nodes is rounding noise.
 _FLAT = 1e-4
+
+# These two are in the square root of the height.
 _RISEN = 0.1
+_ON_LEVEL = 1e-6
 
 
 class LevelSets:
@@ -42,11 +45,11 @@ class LevelSets:
         """Stays in the survey if a lower minimum turns up elsewhere."""
 
     def find(self, also: Fits | None = None) -> None:
-        """`also` are conditional fits that join the survey."""
+        """`also` are conditional fits that join the survey, and have been searched already."""
 
         def attempt() -> Floats:
-            survey = Lattice(self.profile, {self.profile.index: self._survey()}).fill()
-            nodes = self._ordered(survey, *([also] if also else []))
+            survey = Lattice(self.profile, {self.profile.index: self._survey()})
+            nodes = self._ordered(survey.fill(search=not also), *([also] if also else []))
             nodes = self._with_turns(self._extended(nodes))
             ends = self._crossings(nodes)
             *self.pieces, outer = [self._paired(row) for row in ends]
@@ -141,7 +144,8 @@ class LevelSets:
         guess = np.where(share > 0, room * share.clip(0.01), np.minimum(room / 2, profile.scale))
         # The margin is only for show, and not worth fits far beyond the survey.
         for_show = row == len(self.levels) - 1
-        sought = np.flatnonzero((room > 0) & ~(beyond & (for_show | ~rising)))
+        on_node = target - roots[inner] < _ON_LEVEL
+        sought = np.flatnonzero((room > 0) & ~on_node & ~(beyond & (for_show | ~rising)))
 
         def excess(which: Indices, distance: Floats) -> tuple[Floats, Floats]:
             ends = sought[which]
@@ -150,7 +154,7 @@ class LevelSets:
             )
             return root - target[ends], slope * side[ends]
 
-        distance = np.full(len(row), np.nan)
+        distance = np.where(on_node, 0.0, np.nan)
         distance[sought] = rising_roots(excess, guess[sought], room[sought])
         ends = np.where(np.isnan(distance), values[outer], origin + side * distance)
         ends[for_show & beyond & (room > 0)] = np.nan

@@ -152,9 +152,18 @@ def _needed(significance: Callable[[float], float], factors: list[float]) -> Flo
         return np.full(len(GOALS), np.nan)
     goals = np.array(GOALS)
 
+    def ceiling() -> float:
+        """Z squared is a minimum over lines in the luminosity, so it stays under its secants."""
+        (k1, q1), (k2, q2) = np.square(sorted(known.items())[-2:])
+        return math.sqrt(q2 + max(q2 - q1, 0) * max(REACH - k2, 0) / (k2 - k1))
+
     def excess(which: Indices, roots: Floats) -> tuple[Floats, Floats]:
         values, slopes = [], []
-        for root in roots.tolist():
+        for root, goal in zip(roots.tolist(), goals[which], strict=True):
+            if (most := ceiling()) < goal:
+                values.append(most)
+                slopes.append(0.0)
+                continue
             near = min(known.keys() - {root}, key=lambda other: abs(other - root))
             known[root] = significance(root**2)
             values.append(known[root])
