@@ -101,7 +101,7 @@ class Descent:
         parabola = np.nan_to_num(-0.5 * slope / (value - self.value - slope)).clip(0.1, 0.5)
         room = np.where(step > 0, self.upper - self.x, self.lower - self.x) / step
         first_bound = np.where(room > 0, room, np.inf).min(axis=0) * (1 + 1e-9)
-        return np.where(first_bound < 0.99, first_bound, parabola)
+        return np.asarray(np.where(first_bound < 0.99, first_bound, parabola))
 
     def too_soft(self, found: Evaluation) -> Mask:
         """The Poisson terms in which the soft wall still differs from the true likelihood."""

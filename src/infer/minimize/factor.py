@@ -60,7 +60,8 @@ class Factor:
             whitened.append((whiten @ vectors[:, place.local]).reshape(batch, -1, n))
             right[:, place.rows] -= coupling.swapaxes(1, 2) @ whitened[-1]
         return self._substitute(
-            np.linalg.solve(self._schur, right * self._free[..., None]), whitened
+            np.asarray(np.linalg.solve(self._schur, right * self._free[..., None]), dtype=float),
+            whitened,
         )
 
     def _substitute(self, shared: Floats, whitened: list[Floats] | None) -> Floats:

@@ -82,7 +82,7 @@ class Fitter:
     def _noticeable(self, free: Mask) -> Floats:
         """The change in each free factor that moves the yields by about their Poisson error.
 
-        The POI is at zero for this, so that a signal of any size is measured against the background.
+        The POI is at zero for this, so a signal of any size is measured against the background.
         """
         table, likelihood = self.model.parameters, self.likelihood
         x = table.nominal.copy()
@@ -100,7 +100,7 @@ class Fitter:
         return np.where(information > 1e-80, information, 1.0) ** -0.5
 
     def start(self, data: Floats, box: Box | None = None) -> Floats:
-        """The workspace's starting values, with the POI moved to the scale that the data suggest."""
+        """The workspace's starting values, with the POI moved to the scale of the data."""
         box = box or self.box
         init, poi = self.model.parameters.init, self.model.poi_index
         if poi is None or self.minimizer == "minuit" or self.model.parameters.constrained[poi]:
@@ -118,7 +118,7 @@ class Fitter:
         return hessian
 
     def guide(self, x: Floats, data: Floats | None = None) -> Guide:
-        """The Hessian at `x`, for fits near it. Without data, the expected one, which suits toys."""
+        """The Hessian at `x`, for fits near it. Without data, the expected one, as for toys."""
         hessian = self.curvature(x, self.likelihood.expected_data(x) if data is None else data)
         fixed = self.model.parameters.fixed
         metric = 2 / self.scales.natural(x[:, None]).T ** 2
@@ -159,16 +159,11 @@ class Fitter:
         guide = self.guide(start[0] if near is None else near)
 
         def descend(fits: Descent) -> Floats:
-            guided(
-                self.likelihood,
-                self.scales,
-                guide,
-                fits,
-                1e-3,
-                min(steps, 30 if self.small else 60),
-            )
-            if self.small and steps > 30:
-                newton(self.likelihood, self.scales, fits, most_steps=steps - 30)
+            # Where Hessians are cheap, Newton's method takes the later, harder steps.
+            first = min(steps, 30) if self.small else steps
+            guided(self.likelihood, self.scales, guide, fits, 1e-3, first)
+            if steps > first:
+                newton(self.likelihood, self.scales, fits, steps - first)
             return fits.value
 
         return self._in_chunks(descend, data, start, box)
@@ -217,8 +212,8 @@ class Fitter:
         if empty.any():
             bins = ", ".join(self.model.bin_names[i] for i in np.flatnonzero(empty)[:6])
             raise FitError(
-                f"{what} failed: it found no parameter values that give a positive yield in {bins}. "
-                "Check the samples in those bins, and the bounds and fixed values that act on them."
+                f"{what} failed: it found no parameter values that give a positive yield in "
+                f"{bins}. Check the samples there, and the bounds and fixed values that act on them."
             )
         pull = np.abs(fits.gradient[index]) * self.scales.natural(x[:, None])[:, 0]
         pull = np.where((lower < x) & (x < upper), np.nan_to_num(pull, nan=np.inf), 0.0)

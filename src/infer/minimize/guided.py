@@ -1,7 +1,7 @@
 """Fits near a known point, stepping with its Hessian and correcting that from the gradients.
 
-This is L-BFGS (Nocedal and Wright, Numerical Optimization, section 7.2) with an exact Hessian as its
-first guess. It takes more steps than Newton's method, but each costs only a gradient.
+This is L-BFGS (Nocedal and Wright, Numerical Optimization, section 7.2) with an exact Hessian as
+its first guess. It takes more steps than Newton's method, but each costs only a gradient.
 """
 
 from collections import deque
@@ -36,7 +36,7 @@ class Guide:
         """For (parameter, batch) vectors."""
         if self._inverse is None:
             return np.asarray(self._factor.solve(vectors[None])[0])
-        return self._inverse @ vectors
+        return np.asarray(self._inverse @ vectors)
 
     def response(self, parameters: Indices) -> Floats:
         """(parameter, batch): how the minimum moves per unit shift of each of these parameters."""
@@ -138,7 +138,8 @@ def guided(
     places = np.arange(len(fits.status))
     part = fits.take(places)
     here = part.evaluate(likelihood, 1)
-    part.value, part.gradient, walled = here.value, here.gradient, here.in_wall.any(axis=0)
+    part.value, part.gradient = here.value, here.gradient
+    walled = np.asarray(here.in_wall.any(axis=0))
     directions = _Directions(guide, part.pressed(-part.gradient))
     refusals = np.zeros(len(places), dtype=np.intp)
     live = np.isfinite(part.value)

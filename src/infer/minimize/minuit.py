@@ -41,7 +41,7 @@ class Objective:
         return value if value < 1e100 else 1e100
 
     def gradient(self, values: Floats) -> Floats:
-        return self._evaluate(values, 1).gradient[self.varied, 0]
+        return np.asarray(self._evaluate(values, 1).gradient[self.varied, 0])
 
     def hessian(self, values: Floats) -> Floats:
         hessian = self._evaluate(values, 2).hessian
@@ -71,7 +71,7 @@ class Objective:
                     hessian=self.hessian,
                 )
         minuit.errors = steps[varied]
-        # Strategy 0 leaves out MIGRAD's own calls of HESSE. It stops at a predicted drop of 0.002 tol.
+        # Strategy 0 leaves out MIGRAD's own calls of HESSE. It stops at an EDM of 0.002 tol.
         minuit.strategy, minuit.tol = 0, 1e-5
         return minuit
 

@@ -76,7 +76,7 @@ def _iterate(likelihood: Likelihood, scales: Scales, fits: Descent) -> Mask:
         push = fits.evaluate(likelihood, 1).gradient / HARDENING
         fits.x = fits.moved(np.where(hardened, -factor.solve(push.T[..., None])[..., 0].T, 0.0))
     # Reaching a bound that was very near is progress too: the next step is free of it.
-    return ~moved & ~done & ~(inside & ~fits.inside).any(axis=0)
+    return np.asarray(~moved & ~done & ~(inside & ~fits.inside).any(axis=0))
 
 
 def _search_line(

@@ -19,7 +19,7 @@ _STIFF = 1e14
 
 
 def recover_fit(likelihood: Likelihood, scales: Scales, fits: Descent, index: int) -> None:
-    """Replace one fit by a converged one, if any is found that is as low as the point it reached."""
+    """Replace one fit by a converged one, if any is found that is as low as it got."""
     place = np.array([index])
     failed = fits.take(place)
     reached = np.nan_to_num(failed.value[0], nan=np.inf)
@@ -31,10 +31,10 @@ def recover_fit(likelihood: Likelihood, scales: Scales, fits: Descent, index: in
     for attempt in _attempts(likelihood, scales, failed):
         values = np.where(attempt.status == Status.CONVERGED, attempt.value, np.inf)
         if values.min() < reached + _AS_LOW:
-            fits.put(place, attempt.take(values.argmin(keepdims=True)))
+            fits.put(place, attempt.take(np.array([values.argmin()])))
             return
         if reached == np.inf and (attempt.status == Status.IMPOSSIBLE).any():
-            fits.put(place, attempt.take(attempt.status.argmax(keepdims=True)))
+            fits.put(place, attempt.take(np.array([attempt.status.argmax()])))
             return
 
 

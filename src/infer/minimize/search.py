@@ -111,7 +111,7 @@ class Search:
     def _take_lower(
         self, fits: Fits, data: Floats, box: Box, owner: Indices, rough: Fits
     ) -> Indices:
-        """Finish the explorations that are below their owner in `fits`, and put them in its place."""
+        """Finish the explorations that are below their owner in `fits`, and let them replace it."""
         promising = np.flatnonzero(rough.deviance < fits.deviance[owner] - LOWER)
         owner = owner[promising]
         found = self.fitter.fit(data[owner], rough.x[promising], box.take(owner), recover=False)

@@ -58,7 +58,7 @@ class Likelihood:
     def aux(self) -> Floats:
         """The workspace's auxiliary data."""
         table = self.parameters
-        return table.aux[np.concatenate([table.poisson, table.gaussian])]
+        return np.concatenate([table.aux[table.poisson], table.aux[table.gaussian]])
 
     @cached_property
     def _constraint_columns(self) -> tuple[Floats, Floats]:

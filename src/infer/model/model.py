@@ -44,7 +44,7 @@ class Model:
     """The counts of every bin; NaN in blinded channels."""
     poi_index: int | None
     stated_poi_upper: float
-    """The POI's upper bound in the workspace, which is not applied; infinite if the user set one."""
+    """The POI's upper bound in the workspace, never applied; infinite if the user set one."""
     poi_bounded: bool = False
     """Whether the user gave the POI's bounds, which makes them physical."""
     inject: float | None = None

@@ -175,5 +175,5 @@ class Context:
             bins = ", ".join(self.model.bin_names[i] for i in resting[:6])
             self.warn(
                 f"The fit stops where the expected yield reaches zero in {bins}. This is a "
-                "boundary, so errors from the curvature and the asymptotic formulae are approximate."
+                "boundary, so errors from the curvature and asymptotic formulae are approximate."
             )

@@ -39,7 +39,7 @@ class Covariance:
             variances = self.columns(which)[which, np.arange(len(which))]
             return which[variances > _UNBOUNDED * natural[which] ** 2]
 
-        # The expected Hessian is exactly singular along a flat valley; the observed one only nearly.
+        # The expected Hessian is exactly singular in a flat valley; the observed one only nearly.
         expected = fitter.curvature(x, likelihood.expected_data(x))
         # Without this, the solver would replace a per-bin parameter's missing curvature by a guess.
         ridge = 2e-9 * metric * likelihood.parameters.per_bin

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from infer.stats.roots import rising_roots
 FAR = 1e5
 
 _MOST_REVISIONS = 6
+
+T = TypeVar("T")
 
 
 class Heights(NamedTuple):
@@ -88,7 +90,7 @@ class Profile:
             found = np.full(len(levels), np.nan)
             guess = np.sqrt(levels[open_sides]) * self.scale
             found[open_sides] = rising_roots(excess, guess, room[open_sides])
-            found = centre + sides * found
+            found = np.asarray(centre + sides * found)
             self.at(found[np.isfinite(found)], thorough=True)
             return found
 
@@ -163,12 +165,12 @@ def fit_together(
         own = fits.take(np.arange(end - size, end))
         profile.remember(own)
         for index in np.flatnonzero(improved[end - size : end]):
-            profile.adopt(own.take([index]))
+            profile.adopt(own.take([int(index)]))
         results.append(own)
     return results
 
 
-def until_settled(attempt: Callable[[], Floats], *profiles: Profile) -> Floats:
+def until_settled(attempt: Callable[[], T], *profiles: Profile) -> T:
     """Repeat a calculation until it has turned up no lower minimum."""
     for _ in range(_MOST_REVISIONS):
         before = sum(profile.n_discoveries for profile in profiles)
