@@ -213,7 +213,7 @@ class Fitter:
             bins = ", ".join(self.model.bin_names[i] for i in np.flatnonzero(empty)[:6])
             raise FitError(
                 f"{what} failed: it found no parameter values that give a positive yield in "
-                f"{bins}. Check the samples there, and the bounds and fixed values that act on them."
+                f"{bins}. Check the samples there, and the bounds and fixed values on them."
             )
         pull = np.abs(fits.gradient[index]) * self.scales.natural(x[:, None])[:, 0]
         pull = np.where((lower < x) & (x < upper), np.nan_to_num(pull, nan=np.inf), 0.0)
