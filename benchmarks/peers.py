@@ -1,4 +1,4 @@
-"""Run a task with ROOT, NextStat, pyhf or NumPyro, and return its answer under infer's JSON keys."""
+"""Run a task with one of the peers, and return its answer under infer's JSON keys."""
 
 import hashlib
 import importlib.metadata

@@ -18,7 +18,9 @@ def make(root, tmp_path):
         shutil.copytree(root / folder, tmp_path / folder)
     # --old-file keeps make from installing anything.
     command = ["make", f"VENV={sys.prefix}", f"--old-file={sys.prefix}/installed"]
-    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    # An outer make exports its flags and the variables of its command line.
+    outer = ("MAKE", "ARGS", "CONFIG", "JOBS")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(outer)}
     return lambda *targets: subprocess.run(
         [*command, *targets], cwd=tmp_path, env=env, capture_output=True, text=True
     )

@@ -7,23 +7,19 @@ from typing import Any
 
 import msgspec
 
+from infer.stats.result import from_numpy
+
 PLAIN_KEY = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z_][\w.-]*", re.I | re.A)
-
-
-def _from_numpy(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    raise NotImplementedError(f"a result cannot hold a {type(value).__name__}")
 
 
 def to_json(result: object) -> bytes:
     """Strict JSON: a number that is not finite becomes null."""
-    return msgspec.json.format(msgspec.json.encode(result, enc_hook=_from_numpy)) + b"\n"
+    return msgspec.json.format(msgspec.json.encode(result, enc_hook=from_numpy)) + b"\n"
 
 
 def to_plain(result: object) -> Any:
     """The dicts, lists and scalars that the result's JSON holds."""
-    return msgspec.json.decode(msgspec.json.encode(result, enc_hook=_from_numpy))
+    return msgspec.json.decode(msgspec.json.encode(result, enc_hook=from_numpy))
 
 
 def _yaml_inline(value: Any) -> str:

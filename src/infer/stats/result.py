@@ -36,6 +36,13 @@ class Result(Record, frozen=True, kw_only=True, tag_field="kind"):
         return str(self.__struct_config__.tag)
 
 
+def from_numpy(value: Any) -> Any:
+    """The hook with which msgspec writes numpy's scalars and arrays."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise NotImplementedError(f"a result cannot hold a {type(value).__name__}")
+
+
 def provenance(
     inputs: Mapping[str, str],
     options: Mapping[str, Any],
@@ -47,7 +54,7 @@ def provenance(
     versions = {name: sys.modules[name].__version__ for name in (*ALWAYS_USED, *libraries)}
     return Provenance(
         inputs=dict(inputs),
-        options=msgspec.to_builtins(options),
+        options=msgspec.to_builtins(options, enc_hook=from_numpy),
         seed=seed,
         versions={"infer": infer.__version__, **versions},
     )

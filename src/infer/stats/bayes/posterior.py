@@ -162,7 +162,8 @@ def bayes_limit(
         if len(band) < len(BAND_SIGMAS):
             context.warn("The expected band is incomplete, since the model can absorb the signal.")
     fields = _fields(context, main, cl, cl)
-    context.note_poi(*(value for value, _ in band.values()))
+    if chosen.upper is None:
+        context.note_poi(*(value for value, _ in band.values()))
     return BayesLimitResult(
         **fields,
         observed=None if context.blind else fields["upper_limit"],
@@ -204,8 +205,9 @@ def _common(sampler: Sampler, prior: Prior, cl: float | None, **more: bool) -> A
 def _fields(context: Context, marginal: Marginal, cl: float, limit_cl: float) -> dict[str, Any]:
     histogram = marginal.histograms[0]
     estimates, errors, curve = histogram.estimates(marginal.ridge, cl, limit_cl)
-    context.note_poi(estimates.upper_limit, estimates.central[1])
     prior = histogram.prior
+    if prior.upper is None:
+        context.note_poi(estimates.upper_limit, estimates.central[1])
     if prior.end - histogram.quantiles(np.array([0.99]))[0][0] < estimates.sd / 2:
         context.warn(
             f"The posterior reaches the prior's end at {prior.end:g}, so results depend on it."

@@ -8,9 +8,11 @@ from infer.errors import FitError
 from infer.model.arrays import Floats
 from infer.stats.bayes.priors import LogDensity
 from infer.stats.context import Context
-from infer.stats.profile import Profile
+from infer.stats.profile import Profile, until_settled
 
-SIGMAS = np.array([0.7, 1.5, 3.0, 4.0, 4.5, 5.0, 6.5])
+# From the best fit, in units of its error. Each row is one batch of fits.
+DISTANCES = np.geomspace(0.25, 1000, 24).reshape(-1, 3)
+FURTHEST_SIGMAS = 6.5
 # A likelihood that levels out this far below its peak has a tail too low to matter.
 PROPER_SIGMAS = 4.5
 SMOOTH_NODES = 24
@@ -64,27 +66,45 @@ class Ridge:
             name = context.model.poi_name
             raise FitError(
                 f"The posterior is improper: however large {name} is, the model can absorb the "
-                f"signal, and the likelihood stays within {SIGMAS[self.reach < SIGMAS][0]:g} sigma "
-                f"of its peak. Give the prior an end with --prior-range LO:HI; the result will "
-                "depend on it."
+                f"signal, and the likelihood levels out {self.reach:.1f} sigma below its peak. "
+                "Give the prior an end with --prior-range LO:HI; the result will depend on it."
             )
 
 
 def trace(
     context: Context, data: Floats, lower: float, upper: float, start: Floats | None = None
 ) -> Ridge:
-    """Follow the profile within a range of the POI, out to the last of `SIGMAS` on each side."""
+    """Follow the profile within a range of the POI, out to `FURTHEST_SIGMAS` on each side."""
     poi = context.model.poi
     box = context.fitter.box.bounding(poi, lower, upper)
     best = context.fitter.require(context.search.best_fit(data, start, box), data, box, "The fit")
     profile = Profile(context.search, data, poi, box, best)
-    sigmas = np.concatenate([-SIGMAS[::-1], SIGMAS])
-    values = profile.crossings(sigmas**2, np.sign(sigmas))
-    found = np.isfinite(values)
-    table = {profile.estimate: 0.0, **dict(zip(values[found], sigmas[found], strict=True))}
-    for end, side in ((lower, 0), (upper, -1)):
-        if np.isfinite(end) and not found[side] and end not in table:
-            height = profile.heights(profile.at(np.array([end]))).value[0]
-            table[end] = np.copysign(min(np.sqrt(height), SIGMAS[-1]), sigmas[side])
-    values, sigmas = np.array(sorted(table.items())).T
-    return Ridge(values, sigmas, profile)
+    values = until_settled(lambda: np.append(_walk(profile, lower), _walk(profile, upper)), profile)
+    values = np.union1d(values, [profile.estimate])
+    roots = np.sqrt(profile.heights(profile.at(values)).value).clip(0, 2 * FURTHEST_SIGMAS)
+    # Each side is made monotonic. Above, a dip far out is what decides whether there is a tail.
+    below = values < profile.estimate
+    falling = np.maximum.accumulate(roots[below][::-1])[::-1]
+    rising = np.minimum.accumulate(roots[~below][::-1])[::-1]
+    return Ridge(values, np.append(-falling, rising), profile)
+
+
+def _walk(profile: Profile, end: float) -> Floats:
+    """Values from the estimate towards `end`, in growing steps, until the profile is high."""
+
+    def is_high(values: Floats, thorough: bool) -> bool:
+        heights = profile.heights(profile.at(values, thorough=thorough))
+        return bool(heights.value[-1] > FURTHEST_SIGMAS**2)
+
+    centre, values = profile.estimate, np.empty(0)
+    for distances in profile.scale * DISTANCES:
+        stretch = np.unique(np.minimum(distances, abs(end - centre)))
+        stretch = np.where(
+            stretch < abs(end - centre), centre + np.copysign(stretch, end - centre), end
+        )
+        values = np.append(values, stretch)
+        if stretch[-1] == end:
+            break
+        if is_high(stretch, thorough=False) and is_high(stretch[-1:], thorough=True):
+            break
+    return values

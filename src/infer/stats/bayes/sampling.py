@@ -21,6 +21,9 @@ R_HAT_NUISANCE = 1.2
 MOST_DRIFT = 4.0
 # A result that misses its precision by less than this factor comes with a warning, not an error.
 TOLERATED_SHORTFALL = 3.0
+# Past this many gradients times parameters, which take tens of seconds, twice the error will do.
+COSTLY = 8e7
+FEWEST_COSTLY = 150_000
 MOST_KEPT_NUMBERS = 4_000_000
 
 
@@ -84,7 +87,8 @@ def run_chains(
             steady = _drift(ranks) < MOST_DRIFT
             mixed = steady and r_hat < R_HAT_POI and others.max() < R_HAT_NUISANCE
             missing = shortfall(draws)
-            if (mixed and missing <= 1) or burnt + goal >= most:
+            costly = chains.evaluations > effort * max(COSTLY / len(free), FEWEST_COSTLY)
+            if (mixed and missing <= (2 if costly else 1)) or burnt + goal >= most:
                 break
             chains.note_slow(others)
             if not steady:

@@ -101,11 +101,12 @@ class Histogram:
         """
         prior, edges = self.prior, self.edges
         start, end = edges[TRIMMED_BINS], edges[-1 - TRIMMED_BINS]
-        span = np.arcsinh((np.array([start, end]) - self.middle) / self.width)
+        core = 3 * self.width
+        span = np.arcsinh((np.array([start, end]) - self.middle) / core)
         log_likelihood = ridge.log_likelihood(start, end)
 
         def basis(values: Floats) -> Floats:
-            squeezed = (np.arcsinh((values - self.middle) / self.width) - span[0]) / np.ptp(span)
+            squeezed = (np.arcsinh((values - self.middle) / core) - span[0]) / np.ptp(span)
             return np.polynomial.legendre.legvander(2 * squeezed - 1, HIGHEST_DEGREE)
 
         def guess(values: Floats) -> Floats:
