@@ -78,6 +78,8 @@ def test_a_misspelt_command_gets_a_suggestion(cli):
     [
         ("--cl 95", "write 0.95"),
         ("--cl nan", "not a finite number"),
+        ("--cl 1e-300", "at least 0.001"),
+        ("--inject 1e300", "below 1e+50"),
         ("--cl 1", "between 0 and 1"),
         ("--inject inf", "not a finite number"),
         ("--bounds mu=5:0", "lower end"),

@@ -26,7 +26,7 @@ def run(arguments: Sequence[str]) -> int:
     from infer import progress
     from infer.cli.discovery import root
     from infer.cli.messages import report
-    from infer.errors import InferError
+    from infer.errors import InferError, InputError
 
     bars = None
     if sys.stderr.isatty():
@@ -44,6 +44,11 @@ def run(arguments: Sequence[str]) -> int:
     except InferError as error:
         report("Error", str(error))
         return error.exit_status
+    except UnicodeEncodeError as error:
+        # Python passes on an argument's undecodable bytes, which no output file can hold.
+        text = error.object[max(error.start - 20, 0) : error.end + 20]
+        report("Error", f"An argument is not UTF-8 text, near {text!r}. Retype or rename it.")
+        return InputError.exit_status
     except MemoryError:
         report("Error", "The job needs more memory than this process can have.")
         return 1

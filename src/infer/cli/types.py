@@ -6,6 +6,10 @@ from typing import Any
 
 import click
 
+from infer.workspace.limits import MAGNITUDE
+
+LOWEST_LEVEL = 0.001
+
 
 class Real(click.FloatRange):
     """A finite number, optionally within a range: `Real(min=0, min_open=True)`."""
@@ -14,9 +18,10 @@ class Real(click.FloatRange):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         number = super().convert(value, param, ctx)
-        if not math.isfinite(number):
-            self.fail(f"{value} is not a finite number.", param, ctx)
-        return number
+        try:
+            return _number(str(number))
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
 
     def _describe_range(self) -> str:
         return "" if self.min is None and self.max is None else super()._describe_range()
@@ -32,8 +37,8 @@ def _number(text: str, *, finite: bool = True) -> float:
         number = float(text)
     except ValueError:
         raise ValueError(f"{text!r} is not a number.") from None
-    if math.isnan(number) or (finite and math.isinf(number)):
-        raise ValueError(f"{text} is not a finite number.")
+    if not abs(number) < MAGNITUDE and (finite or math.isnan(number)):
+        raise ValueError(f"{text} is not a finite number below {MAGNITUDE:g} in size.")
     return number
 
 
@@ -42,6 +47,8 @@ def confidence_level(text: str) -> float:
     if not 0 < level < 1:
         hint = f" For {level:g}%, write {level / 100:g}." if 1 < level < 100 else ""
         raise ValueError(f"a confidence level lies between 0 and 1, and {text} does not.{hint}")
+    if level < LOWEST_LEVEL:
+        raise ValueError(f"a confidence level must be at least {LOWEST_LEVEL}, and {text} is not.")
     return level
 
 
