@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 
 import pyhf
 import pytest
@@ -63,3 +65,11 @@ def test_from_a_table_to_a_reinterpretation(cli, tmp_path):
         cli("workspace", "diff", "workspace.yaml", "-", "--json", stdin=patched).json["differences"]
         == []
     )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such file names")
+def test_arguments_that_are_not_utf_8(cli, tmp_path):
+    name = write(tmp_path / os.fsdecode(b"caf\xe9.json"), example()).name
+    assert list(cli("inspect", name, "--json").json["provenance"]["inputs"]) == [r"caf\xe9.json"]
+    outcome = cli("workspace", "rename", name, "-c", "SR", name)
+    assert outcome.status == 2 and "not UTF-8" in outcome.stderr

@@ -56,6 +56,7 @@ def random_workspace(rng):
         rates = {"hi": rng.uniform(0.8, 1.4), "lo": rng.uniform(0.7, 1.2), "interpolation": "lnN"}
         candidates = [
             modifier("k", "normfactor"),
+            modifier("k", "normpower", int(rng.integers(-3, 4))),
             modifier("a", "normsys", rates),
             modifier("b", "normsys", rates | {"lo": 1 / rates["hi"]}),
             *(
@@ -99,6 +100,8 @@ def defined_yields(channel, value):
             t, data = value.get(m["name"]), m["data"]
             if m["type"] == "normfactor":
                 norm *= t
+            elif m["type"] == "normpower":
+                norm *= t**data
             elif m["type"] == "normsys":
                 up, down = math.log(data["hi"]), math.log(data["lo"])
                 norm *= math.exp(t * ((up - down) + h(2 * t) * (up + down)) / 2)
@@ -266,3 +269,9 @@ def test_single_bins_can_be_fixed_and_bounds_left_open():
 def test_a_bin_without_an_error_has_no_parameter():
     analysis = read_analysis(one_channel([modifier("e", "binerror", [0.0, 0.3])]))
     assert compile_model(analysis).parameters.names == ("mu", "e[1]")
+
+
+@pytest.mark.parametrize("power", [2, 4])
+def test_a_power_of_zero_has_exact_derivatives(power):
+    workspace = one_channel([modifier("k", "normpower", power)])
+    check_derivatives(compile_model(read_analysis(workspace)), np.array([0.0, 1.0]))

@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from infer.stats.check import check
 from infer.workspace.check_settings import is_misspelling
 from infer.workspace.read import read_analysis
 from tests.workspace.examples import changed, example, modifier, refusal
@@ -109,3 +110,16 @@ def test_slips_of_the_hand_are_misspellings(typed):
 )
 def test_siblings_are_not(names):
     assert not is_misspelling(*names.split())
+
+
+def test_an_observation_without_a_channel():
+    def stray(name):
+        return {"name": name, "data": [3, 4]}
+
+    assert "Did you mean 'SR'?" in refusal(read_analysis, changed("observations/-", stray("sr ")))
+    patch = [{"op": "add", "path": "/observations/-", "value": stray("SR2")}]
+    assert "'SR2' has no channel" in refusal(read_analysis, example(), patches=[patch])
+    misspelt = changed("observations/0/name", "signla", changed("channels/0/name", "signal"))
+    assert "Did you mean 'signal'?" in refusal(read_analysis, misspelt, complete=False)
+    findings = check(changed("observations/-", stray("SR2"))).findings
+    assert [f.cases[0].subject for f in findings if f.code == "leftover-data"] == ["SR2"]

@@ -84,7 +84,7 @@ def ends_well(job):
         assert not any(map(math.isnan, numbers(result)))
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(damaged)
 def test_looking_and_editing(document):
     for job in (

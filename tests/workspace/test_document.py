@@ -24,12 +24,11 @@ def yaml(text):
     "content",
     [
         TEXT.encode("utf-8-sig"),
-        TEXT.encode("utf-16"),
         TEXT.replace("\n", "\r\n").encode(),
         gzip.compress(TEXT.encode()),
         TEXT.replace(".0,", ",").encode(),
     ],
-    ids=["byte-order mark", "utf-16", "windows", "gzip", "integers"],
+    ids=["byte-order mark", "windows", "gzip", "integers"],
 )
 @pytest.mark.parametrize("name", ["w.json", "w.yaml", "w"])
 def test_files_as_people_save_them(tmp_path, name, content):

@@ -6,7 +6,8 @@ import pytest
 from infer.workspace.combine import combine
 from infer.workspace.edit import convert, prune, rename
 from infer.workspace.read import read_analysis
-from tests.workspace.examples import changed, example, pyhf_log_likelihood, refusal
+from tests.workspace.examples import changed, example, pyhf_log_likelihood, refusal, write
+from tests.workspace.formats.helpers import deviance, model_of, yields
 
 SETTINGS = "measurements/0/config/parameters"
 
@@ -155,3 +156,28 @@ def test_edits_carry_the_extensions():
     assert (
         prune(document, channels=["SR"], modifiers=["jet_scale", "mc"]).workspace.version == "1.0.0"
     )
+
+
+def test_two_luminosities_can_stay_apart():
+    second = changed(f"{SETTINGS}/0/sigmas", [0.03], other_year())
+    both = model_of(combine([example(), second], separate=["lumi"]))
+    parts = [(example(), 1.05), (second, 0.92)]
+    assert deviance(both, {"lumi": 1.05, "lumi_2": 0.92}) == pytest.approx(
+        sum(deviance(model_of(part), {"lumi": lumi}) for part, lumi in parts)
+    )
+
+
+CARD = "bin z\nobservation 9\nbin z z\nprocess s b\nprocess 0 1\nrate 1 8\n"
+
+
+def test_a_cards_lumi_and_ranges_are_no_obstacle(tmp_path):
+    card = rename(write(tmp_path / "c.txt", CARD + "lumi lnN 1.5 -"), modifiers={"r": "mu"})
+    first = changed(f"{SETTINGS}/-", {"name": "mu", "bounds": [[0, 10]]})
+    both = combine([first, card])
+    assert settings(both)["mu"]["bounds"] == [[0, 20]]
+    assert yields(model_of(both), lumi=1.1, lumi_2=1)[[0, -1]] == pytest.approx([51.5, 9.5])
+
+
+def test_a_flat_nuisance_cannot_remove_anothers_constraint(tmp_path):
+    card = write(tmp_path / "c.txt", CARD + "jet_scale lnU - 2")
+    assert "different kinds of constraint" in refusal(combine, [example(), card], poi="mu")

@@ -75,6 +75,7 @@ def test_a_table_gives_pyhfs_uncorrelated_background(file):
         (YIELDS.replace("3.5", "0"), "line 4: an uncertainty on a background of 0"),
         (YIELDS.replace("observed", "obsreved"), "Did you mean 'observed'"),
         (YIELDS.replace("signal", "signal,syst"), "whose is the column 'syst'"),
+        (YIELDS.replace("signal", "signal,JES unc."), "'JES unc.' looks like an uncertainty"),
         ("bin,b,error,s\n1,2,1,1\n1,2,1,1\n", "has the bin '1' twice"),
     ],
 )
@@ -143,6 +144,7 @@ def test_a_simplified_likelihood_is_a_multivariate_normal(file, option, text):
         ("25,16,0\n16,9,0\n0,0,1", "a correlation beyond 1"),
         ("25,14,-4.5\n14,9,2.7\n-4.5,2.7,1", "contradict each other"),
         (lines(COVARIANCE[::-1, ::-1]), "Check the order of the bins"),
+        ("B,A,c3\n" + lines(COVARIANCE), "has 'B' in another place"),
     ],
 )
 def test_impossible_matrices_are_refused(file, text, words):
@@ -215,3 +217,8 @@ def test_a_signal_that_does_not_fit_is_refused(file, background, text, words):
 
 def test_a_second_signal_is_refused(file):
     assert "already has" in refusal(reinterpret, example(), file("channel,signal\nSR,1\nSR,1\n"))
+
+
+def test_a_header_in_capitals_names_the_backgrounds_systematic(file, background):
+    patch = reinterpret(background[1], file("CHANNEL,SIGNAL,SYST JET_SCALE\nSR,5,1\nSR,9,1\n"))
+    assert "Shared with the background: 'jet_scale'." in patch.notes

@@ -28,6 +28,7 @@ class _Effects:
     linear: list[tuple[int, int]] = field(default_factory=list)
     rates: list[_Rate] = field(default_factory=list)
     log_normals: list[_Rate] = field(default_factory=list)
+    powers: list[tuple[int, int, int]] = field(default_factory=list)
     shapes: list[tuple[int, int, spec.ShapeVariation]] = field(default_factory=list)
     morphings: list[tuple[int, spec.Morphing]] = field(default_factory=list)
     local: dict[str, tuple[Indices, list[tuple[int, spec.Modifier]]]] = field(default_factory=dict)
@@ -111,6 +112,8 @@ def _effects(channel: spec.Channel, layout: Layout) -> _Effects:
             elif type(modifier) is spec.HistoSys:
                 if not modifier.data.hi_data == modifier.data.lo_data == sample.data:
                     effects.shapes.append((parameter, position, modifier.data))
+            elif type(modifier) is spec.NormPower:
+                effects.powers.append((parameter, position, modifier.data))
             elif not isinstance(modifier, PER_BIN_TYPES):
                 effects.linear.append((parameter, position))
             elif modifier.name in layout.across_channels:
@@ -125,7 +128,9 @@ def _effects(channel: spec.Channel, layout: Layout) -> _Effects:
 
 def _segments(index: int, channel: spec.Channel, effects: _Effects) -> list[_Group]:
     n_samples = len(channel.samples)
-    of_rates = frozenset(entry[0] for entry in effects.rates + effects.log_normals)
+    of_rates = frozenset(
+        entry[0] for entry in (*effects.rates, *effects.log_normals, *effects.powers)
+    )
     of_templates = frozenset(entry[0] for entry in effects.shapes)
     per_bin = n_samples * (1 + len(of_rates | of_templates))
     length = 1 if effects.across_channels else max(_LARGEST_SEGMENT // per_bin, 50)
@@ -175,12 +180,14 @@ def _norms(parts: list[_Part], n_samples: int, parameters: list[int]) -> Norms:
     linear: list[tuple[int, int]] = []
     rates: list[_Rate] = []
     log_normals: list[_Rate] = []
+    powers: list[tuple[int, int, int]] = []
     for position, (segment, _, own, _) in enumerate(parts):
         base = position * n_samples
         linear += [(column[k], base + s) for k, s in own.linear_in(segment)]
         rates += [(column[k], base + s, hi, lo) for k, s, hi, lo in own.rates]
         log_normals += [(column[k], base + s, hi, lo) for k, s, hi, lo in own.log_normals]
-    return Norms(len(parts) * n_samples, len(parameters), linear, rates, log_normals)
+        powers += [(column[k], base + s, power) for k, s, power in own.powers]
+    return Norms(len(parts) * n_samples, len(parameters), linear, rates, log_normals, powers)
 
 
 def _templates(parts: list[_Part], group: _Group, parameters: list[int]) -> AnyTemplates:

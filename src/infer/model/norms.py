@@ -1,4 +1,4 @@
-"""Factors that scale a whole sample: normsys, normfactor and lumi."""
+"""Factors that scale a whole sample: normsys, normfactor, normpower and lumi."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,9 @@ from infer.model.interpolation import (
     rate_polynomial,
     smooth_abs,
 )
+
+# As ALMOST_ZERO, but its highest powers neither overflow nor underflow.
+SMALLEST_BASE = 1e-25
 
 
 class NormValues(NamedTuple):
@@ -48,6 +51,28 @@ class LogNormals:
             relative[0] += growth
 
 
+class Powers:
+    """Factors x^n, as in the ratio of an ABCD method."""
+
+    def __init__(self, n_samples: int, entries: list[tuple[int, int, int]]) -> None:
+        parameter, sample, power = np.array(entries).T
+        self.rows, row = np.unique(parameter, return_inverse=True)
+        self.powers = np.zeros((len(self.rows), n_samples, 1))
+        self.powers[row, sample, 0] = power
+
+    def multiply(self, x: Floats, values: NormValues) -> None:
+        """Include these factors in the product of the others."""
+        product, relative = values
+        base = x[self.rows, None] + SMALLEST_BASE
+        product *= (base**self.powers).prod(axis=0)
+        if len(relative):
+            growth = self.powers / base
+            if len(relative) > 1:
+                others = 2 * relative[0, self.rows]
+                relative[1, self.rows] += growth * ((self.powers - 1) / base + others)
+            relative[0, self.rows] += growth
+
+
 class Norms:
     """Each sample's product of one-parameter factors.
 
@@ -62,8 +87,9 @@ class Norms:
         linear: list[tuple[int, int]],
         interpolated: list[tuple[int, int, float, float]],
         log_normal: list[tuple[int, int, float, float]],
+        powers: list[tuple[int, int, int]],
     ) -> None:
-        """Entries are (parameter, sample), and (parameter, sample, hi, lo)."""
+        """Entries are (parameter, sample), followed by hi and lo, or by the power."""
         n_terms = DEGREE + 1 if interpolated else 2
         coefficients = np.zeros((n_parameters, n_terms, n_samples))
         coefficients[:, 0] = 1.0
@@ -81,6 +107,7 @@ class Norms:
             tails[sample, 1, parameter] = -log_lo
             self.reach[parameter] = 1.0
         self.log_normals = LogNormals(n_samples, n_parameters, log_normal) if log_normal else None
+        self.powers = Powers(n_samples, powers) if powers else None
         self.coefficients = coefficients.transpose(0, 2, 1)
         self.tails = tails.reshape(n_samples, -1) if interpolated else None
         self.differentiate = np.ascontiguousarray(DIFFERENTIATE[:, :n_terms, :n_terms])
@@ -109,4 +136,6 @@ class Norms:
         values = NormValues(product, factors[1:])
         if self.log_normals is not None:
             self.log_normals.multiply(x, values)
+        if self.powers is not None:
+            self.powers.multiply(x, values)
         return values

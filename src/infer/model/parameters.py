@@ -149,6 +149,7 @@ def lay_out(channels: list[spec.Channel], settings: list[spec.Setting]) -> Layou
 
     components = {name: [_scalar(scalars[name])] for name in sorted(scalars)}
     types = {name: modifier.type for name, modifier in scalars.items()}
+    types |= {name: "normfactor" for name, kind in types.items() if kind == "normpower"}
     offset: dict[tuple[str, str], int] = {}
     across_channels = set()
     for name in sorted(per_bin):

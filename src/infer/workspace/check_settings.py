@@ -73,6 +73,11 @@ def setting_faults(
                 yield f"no modifier is named {name!r}. Did you mean {meant[0]!r}?"
 
 
+def spelling(name: str) -> str:
+    """A name without its letter case, and the spaces and underscores that part no numbers."""
+    return re.sub(r"(?<!\d)[\s_]|[\s_](?!\d)", "", name).casefold()
+
+
 def is_misspelling(typed: str, real: str) -> bool:
     """Whether two names differ by a slip of the hand, and not as siblings do.
 

@@ -9,7 +9,13 @@ from infer.errors import InputError, suggestion
 from infer.workspace import spec
 from infer.workspace.check_channels import SampleCheck, check_channels, observation_faults
 from infer.workspace.check_samples import check_sample, repeated
-from infer.workspace.check_settings import poi_fault, setting_faults
+from infer.workspace.check_settings import (
+    MOST_SEARCHED,
+    is_misspelling,
+    poi_fault,
+    setting_faults,
+    spelling,
+)
 from infer.workspace.faults import refusal, some
 from infer.workspace.kinds import Group
 
@@ -29,6 +35,8 @@ class History(NamedTuple):
 
     hidden_channels: Collection[str] = ()
     earlier_modifiers: Collection[str] = ()
+    earlier_observations: Collection[str] | None = None
+    """None if there was no patching."""
     check: SampleCheck = check_sample
 
 
@@ -53,6 +61,7 @@ def check_workspace(
     channels = {channel.name for channel in workspace.channels}
     excused = history.hidden_channels if demands.complete else channels
     faults += observation_faults(workspace, may_be_missing=excused)
+    faults += _stray_observation_faults(workspace, excused, history)
     faults += [
         f"the measurement name {name!r} is repeated. Give each measurement its own."
         for name in repeated(measurement.name for measurement in workspace.measurements)
@@ -87,6 +96,26 @@ def check_workspace(
     if unused:
         warnings.append(f"No modifier is named {some(unused)}, so those settings are ignored.")
     return replace(chosen, config=replace(chosen.config, poi=poi, parameters=settings)), warnings
+
+
+def _stray_observation_faults(
+    workspace: spec.Workspace, excused: Collection[str], history: History
+) -> Iterator[str]:
+    """Published workspaces keep the data of channels that were removed, so only slips count."""
+    channels = {channel.name for channel in workspace.channels}
+    observed = dict.fromkeys(observation.name for observation in workspace.observations)
+    strays = [name for name in observed if name not in channels]
+    if not strays:
+        return
+    spelt = {spelling(name): name for name in channels if name in observed}
+    unobserved = sorted(set(excused).difference(observed, history.hidden_channels))
+    earlier = history.earlier_observations
+    for name in strays[:MOST_SEARCHED]:
+        slips = (real for real in unobserved if is_misspelling(name, real))
+        meant = spelt.get(spelling(name)) or next(slips, None)
+        if meant or (earlier is not None and name not in earlier):
+            advice = f" Did you mean {meant!r}?" if meant else suggestion(name, channels)
+            yield f"the observation {name!r} has no channel.{advice} Rename or remove it."
 
 
 def _group_faults(

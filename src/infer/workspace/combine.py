@@ -1,7 +1,7 @@
 """Joining workspaces into one likelihood, in which modifiers of one name are one parameter."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -15,14 +15,17 @@ from infer.workspace.edit import (
     read_unchecked,
     renamed,
 )
-from infer.workspace.edit_settings import Preference, merge_settings
+from infer.workspace.edit_settings import Preference, merge_settings, with_settings
 from infer.workspace.faults import counted, some
+from infer.workspace.formats.extensions import versioned
 from infer.workspace.read import Patched, matching
 from infer.workspace.sources import WorkspaceSource
 from infer.workspace.write import Edited
 
 # These belong to the bins of one channel, so no other workspace can share them.
 LOCAL_TYPES = ("staterror", "shapesys", "binerror")
+SYSTEMATICS = ("normsys", "histosys")
+FAR_TAIL = 4.0
 LISTED_NAMES = 500
 
 
@@ -57,6 +60,7 @@ def combine(
         )
     types = [modifier_types(part.workspace) for part in parts]
     apart = _independent(parts, types, separate)
+    keeps_lumi = next((kinds for kinds in types if kinds.get("lumi") == "lumi"), None)
     if not clashes:
         apart -= _harmless_staterrors(parts, types, apart)
     labels = labels or [str(number + 1) for number in range(len(parts))]
@@ -64,12 +68,11 @@ def combine(
     if taken := sorted(labelled.intersection(name for kinds in types for name in kinds)):
         raise InputError(f"The names {some(taken)} are in use already. Choose others with --label.")
     workspaces = [
-        renamed(
+        _labelled(
             part.workspace,
-            {
-                "channel": {name: f"{name}_{label}" for name in clashes},
-                "modifier": {name: f"{name}_{label}" for name in apart if name in kinds},
-            },
+            label,
+            clashes,
+            apart.intersection(kinds) - ({"lumi"} if kinds is keeps_lumi else set()),
         )
         for part, kinds, label in zip(parts, types, labels, strict=True)
     ]
@@ -88,16 +91,18 @@ def combine(
     for name, chosen in _matched_measurements(workspaces):
         settings = _own_settings(chosen, types)
         warnings += _one_sided_settings(settings, types, shared)
+        common_poi = _common_poi(chosen) if poi is None else poi
         merged = merge_settings(
-            (setting for own in settings for setting in own),
+            _widened([setting for own in settings for setting in own], types, common_poi),
             prefer,
             "Choose with --prefer first or last, or keep the parameters apart with --separate.",
         )
-        config = spec.Config(_common_poi(chosen) if poi is None else poi, merged)
-        measurements.append(spec.Measurement(name, config))
+        measurements.append(spec.Measurement(name, spec.Config(common_poi, merged)))
     combined = _joined(workspaces, measurements)
     if poi is not None:
         check_workspace(combined, "the combination", Demands(poi=poi, complete=False))
+    if versioned(combined).version != "1.0.0" and all(w.version == "1.0.0" for w in workspaces):
+        warnings.append("pyhf knows only one lumi, so the combination has the version 'infer-1'.")
     return finish(combined, "the combination", notes, warnings)
 
 
@@ -111,14 +116,43 @@ def _independent(
 ) -> set[str]:
     """The names that the workspaces have in common, but that are not to be one parameter."""
     common = _in_several(types)
-    has_lumi = any(kinds.get("lumi") == "lumi" for kinds in types)
-    if has_lumi and "lumi" in separate:
-        raise InputError("A workspace has only one lumi. Make one of them a normsys first.")
     # A glob spares these, which must be named in full.
     spared = {m.config.poi for part in parts for m in part.workspace.measurements} | {"lumi"}
     apart = matching(separate, common, "modifier that the workspaces share")
     apart -= spared.difference(separate)
+    # A datacard's lumi is a log-normal, which cannot be HistFactory's Gaussian factor.
+    if len({kinds["lumi"] == "lumi" for kinds in types if "lumi" in kinds}) > 1:
+        apart.add("lumi")
     return apart | {n for n in common if any(kinds.get(n) in LOCAL_TYPES for kinds in types)}
+
+
+def _labelled(
+    workspace: spec.Workspace, label: str, channels: Iterable[str], modifiers: Collection[str]
+) -> spec.Workspace:
+    if "lumi" in modifiers and modifier_types(workspace)["lumi"] == "lumi":
+        workspace = _lumi_as_factor(workspace)
+    names = {"channel": channels, "modifier": modifiers}
+    return renamed(workspace, {what: {n: f"{n}_{label}" for n in names[what]} for what in names})
+
+
+def _lumi_as_factor(workspace: spec.Workspace) -> spec.Workspace:
+    """The same likelihood, in a form that can take another name."""
+    factor = spec.NormFactor("lumi", None)
+
+    def sample(old: spec.Sample) -> spec.Sample:
+        return replace(old, modifiers=[factor if m.name == "lumi" else m for m in old.modifiers])
+
+    def setting(old: spec.Setting) -> spec.Setting:
+        return replace(old, constraint=old.constraint or "gaussian") if old.name == "lumi" else old
+
+    return replace(
+        workspace,
+        channels=[replace(c, samples=list(map(sample, c.samples))) for c in workspace.channels],
+        measurements=[
+            with_settings(m, list(map(setting, m.config.parameters)))
+            for m in workspace.measurements
+        ],
+    )
 
 
 def _harmless_staterrors(
@@ -165,15 +199,49 @@ def _own_settings(
 def _one_sided_settings(
     settings: list[list[spec.Setting]], types: list[dict[str, str]], shared: list[str]
 ) -> Iterator[str]:
-    fixed = [{setting.name for setting in own if setting.fixed} for own in settings]
-    spread = [
-        name
-        for name in shared
-        if len({name in held for held, kinds in zip(fixed, types, strict=True) if name in kinds})
-        > 1
-    ]
-    if spread:
-        yield f"Only some of the workspaces fix {some(spread)}. One setting now holds for all."
+    def given_by_some(key: str) -> list[str]:
+        given = Counter(s.name for own in settings for s in own if getattr(s, key))
+        return [name for name in shared if 0 < given[name] < sum(name in kinds for kinds in types)]
+
+    constrained = given_by_some("constraint")
+    if unlike := [n for n in constrained if any(kinds.get(n) in SYSTEMATICS for kinds in types)]:
+        raise InputError(
+            f"The workspaces give {some(unlike)} different kinds of constraint. Make them agree, "
+            "or keep the parameters apart with --separate."
+        )
+    for names, verb in (
+        (given_by_some("fixed"), "fix"),
+        (constrained, "constrain"),
+        ([name for name in given_by_some("auxdata") if name not in constrained], "shift"),
+    ):
+        if names:
+            yield f"Only some of the workspaces {verb} {some(names)}. One setting holds for all."
+
+
+def _widened(
+    settings: list[spec.Setting], types: list[dict[str, str]], poi: str
+) -> list[spec.Setting]:
+    """Bounds that only keep a fit in range are no contradiction, so the widest hold.
+
+    Those are the upper one of the parameter of interest, and those of a unit Gaussian that lie far
+    in its tails.
+    """
+    ranges: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for setting in settings:
+        ranges[setting.name] += setting.bounds or ()
+
+    def widened(setting: spec.Setting) -> spec.Setting:
+        if not setting.bounds or len(setting.bounds) > 1 or setting.constraint:
+            return setting
+        lows, highs = zip(*ranges[setting.name], strict=True)
+        if setting.name == poi:
+            return replace(setting, bounds=[(setting.bounds[0][0], max(highs))])
+        is_systematic = any(kinds.get(setting.name) in SYSTEMATICS for kinds in types)
+        if is_systematic and min(-max(lows), min(highs)) >= FAR_TAIL:
+            return replace(setting, bounds=[(min(lows), max(highs))])
+        return setting
+
+    return [widened(setting) for setting in settings]
 
 
 def _common_poi(measurements: list[spec.Measurement]) -> str:

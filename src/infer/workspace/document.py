@@ -39,7 +39,7 @@ class File(NamedTuple):
 
     def text(self) -> str:
         try:
-            return self.content.decode(json.detect_encoding(self.content))
+            return self.content.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             line = self.content.count(b"\n", 0, error.start) + 1
             raise InputError(
@@ -47,20 +47,25 @@ class File(NamedTuple):
             ) from None
 
 
+def path_text(path: PathLike) -> str:
+    """A path as results and messages hold it. A file's name need not be valid text."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def read_file(path: PathLike, *, limit: int = limits.FILE_BYTES) -> File:
     """The content of a file, or of standard input for `-`."""
-    name = os.fspath(path)
+    name = path_text(path)
     try:
         if name == "-":
             name = STANDARD_INPUT
             content = _read_within(sys.stdin.buffer, name, limit)
         else:
-            with Path(name).open("rb") as stream:
+            with Path(path).open("rb") as stream:
                 if os.fstat(stream.fileno()).st_size > limit:
                     raise _too_large(name, limit)
                 content = _read_within(stream, name, limit)
     except FileNotFoundError:
-        raise InputError(f"{name}: no such file.{_near_files(Path(name))}") from None
+        raise InputError(f"{name}: no such file.{_near_files(Path(path))}") from None
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
     return File(name, _unpack(content, name, limit) if content[:2] == GZIP_MAGIC else content)
@@ -101,9 +106,9 @@ def _unpack(packed: bytes, name: str, limit: int) -> bytes:
         raise InputError(f"{name} is a damaged gzip file: {error}.") from None
 
 
-def read_document(path: PathLike, *, text_keys: Collection[str] = TEXT_KEYS) -> Any:
+def read_document(path: PathLike) -> Any:
     """The JSON or YAML document in a file, as plain Python values."""
-    return parse_document(read_file(path), text_keys=text_keys)
+    return parse_document(read_file(path))
 
 
 def parse_document(file: File, *, text_keys: Collection[str] = TEXT_KEYS) -> Any:
@@ -111,11 +116,7 @@ def parse_document(file: File, *, text_keys: Collection[str] = TEXT_KEYS) -> Any
 
     YAML values under `text_keys` stay as they were typed, even if they look like numbers.
     """
-    return parse_text(file.text(), file, text_keys=text_keys)
-
-
-def parse_text(text: str, file: File, *, text_keys: Collection[str] = TEXT_KEYS) -> Any:
-    """As `parse_document`, for a file that has been decoded."""
+    text = file.text()
     start = text.lstrip()[:1]
     if not start:
         raise InputError(f"{file.name} is empty.")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from infer.errors import InputError
 from infer.workspace import spec
-from infer.workspace.checks import Demands, History, check_workspace
+from infer.workspace.checks import Demands, check_workspace
 from infer.workspace.edit_settings import (
     Names,
     merge_settings,
@@ -49,9 +49,7 @@ def finish(
 ) -> Edited:
     """Check the outcome of an edit."""
     workspace = versioned(workspace)
-    _, found = check_workspace(
-        workspace, name, Demands(complete=False, every_measurement=True), History()
-    )
+    _, found = check_workspace(workspace, name, Demands(complete=False, every_measurement=True))
     return Edited(workspace, list(notes), list(dict.fromkeys([*warnings, *found])))
 
 

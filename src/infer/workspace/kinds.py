@@ -14,12 +14,14 @@ class Kind(NamedTuple):
 
 
 FREE = ("inits", "bounds")
+FACTOR = Kind("normfactor", False, FREE, 1.0, (0.0, 10.0))
 SYSTEMATIC = Kind("systematic", False, (*FREE, "auxdata"), 0.0, (-5.0, 5.0))
 
 KINDS = {
     "histosys": SYSTEMATIC,
     "normsys": SYSTEMATIC,
-    "normfactor": Kind("normfactor", False, FREE, 1.0, (0.0, 10.0)),
+    "normfactor": FACTOR,
+    "normpower": FACTOR,
     "lumi": Kind("lumi", False, (*FREE, "auxdata", "sigmas"), None, None),
     "shapefactor": Kind("shapefactor", True, FREE, 1.0, (0.0, 10.0)),
     "shapesys": Kind("shapesys", True, (*FREE, "auxdata", "factors"), 1.0, (1e-10, 10.0)),

@@ -13,6 +13,8 @@ COPIED_VALUES = 10_000_000
 BINS = 100_000
 COVARIANCE_BINS = 1_000
 PARAMETERS = 100_000
+POWER = 4
+"""Of a normpower, either way."""
 MAGNITUDE = 1e50
 """Of any number in a workspace, and of an uncertainty's ratio to its yield, either way round.
 

@@ -66,6 +66,14 @@ def read_matrix(path: PathLike, names: Sequence[str]) -> tuple[Array, list[str]]
         return matrix[np.ix_(order, order)], []
     if all(map(looks_numeric, labels)):
         return matrix, []
+    position = {name.casefold(): index for index, name in enumerate(names)}
+    for index, label in enumerate(labels):
+        if position.get(label.casefold(), index) != index:
+            raise InputError(
+                f"{file.name} has {label!r} in another place than the table, and its labels "
+                f"{some(sorted(set(labels).difference(names)), 3)} are not the table's. "
+                "Give the bins the same names in both."
+            )
     return matrix, [
         f"{file.name} names its bins {some(labels, 3)}, which the table does not. "
         "They are taken to be in the order of the table's rows."

@@ -16,6 +16,7 @@ from infer.workspace.check_samples import CheckedSample, check_sample, repeated
 from infer.workspace.checks import Demands, History, check_workspace
 from infer.workspace.document import no_garbage_collection
 from infer.workspace.faults import counted, refusal, some
+from infer.workspace.formats import Blinding
 from infer.workspace.formats.extensions import extensions
 from infer.workspace.patch import Operation, PatchSet, Point, apply_patch, digest_matches, open_node
 from infer.workspace.schema import convert_document
@@ -27,8 +28,6 @@ from infer.workspace.sources import (
     read_input,
     workspace_input,
 )
-
-Blinding = bool | Sequence[str]
 
 
 class Patched(NamedTuple):
@@ -105,9 +104,9 @@ class Background:
         complete: bool = True,
     ) -> None:
         self._demands = Demands(measurement, poi, complete)
-        self._blind = blind
+        self._blind = [blind] if isinstance(blind, str) else blind
         with no_garbage_collection():
-            base = workspace_input(source, mass=mass, measurement=measurement)
+            base = workspace_input(source, mass=mass, measurement=measurement, blind=self._blind)
             self.name, self.digests, self._warnings = base.name, base.digests, base.warnings
             self.labels: list[str] = []
             """What the coordinates of the patchset's points are."""
@@ -162,17 +161,24 @@ class Background:
         workspace = patched.workspace
         demands = self._demands._replace(every_measurement=every_measurement)
         with no_garbage_collection():
-            history = History(patched.hidden_channels, self._modifier_names, self._check_sample)
+            history = History(
+                patched.hidden_channels,
+                self._modifier_names,
+                {name for _, name in _named_items(self._document.get("observations")) if name},
+                self._check_sample,
+            )
             measurement, warnings = check_workspace(workspace, patched.name, demands, history)
         # Published patches remove channels and leave their observations behind.
         channels = {channel.name for channel in workspace.channels}
         observations = [item for item in workspace.observations if item.name in channels]
+        known = channels.union(channel.name for channel in self._channels)
         return spec.Analysis(
             workspace=replace(workspace, observations=observations),
             measurement=measurement,
             source=patched.name,
             digests=patched.digests,
             warnings=[*patched.warnings, *warnings],
+            leftover_data=[o.name for o in workspace.observations if o.name not in known],
         )
 
     def __getstate__(self) -> dict[str, Any]:

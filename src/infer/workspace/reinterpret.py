@@ -93,7 +93,7 @@ def reinterpret(
     one_channel = len(workspace.channels) == 1
     optional = ["bin", "signal_uncertainty", *["channel"] * one_channel]
     yields, warnings = read_yields(table, COLUMNS, optional)
-    signal = Signal(yields, sample, strength)
+    signal = Signal(yields, sample, strength, types)
     rows = _ordered_rows(yields, workspace, reader.name)
 
     lumi = types.get("lumi") == "lumi"

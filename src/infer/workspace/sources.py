@@ -9,7 +9,7 @@ import msgspec
 
 from infer.errors import InputError
 from infer.workspace import formats, spec
-from infer.workspace.document import File, PathLike, parse_document, parse_text, read_file
+from infer.workspace.document import File, PathLike, parse_document, read_file
 from infer.workspace.faults import excerpt
 from infer.workspace.formats.extensions import versioned
 from infer.workspace.write import Edited
@@ -53,7 +53,11 @@ def default_workspace() -> str:
 
 
 def workspace_input(
-    source: WorkspaceSource | Input, *, mass: float | None = None, measurement: str | None = None
+    source: WorkspaceSource | Input,
+    *,
+    mass: float | None = None,
+    measurement: str | None = None,
+    blind: formats.Blinding = False,
 ) -> Input:
     """The document of a workspace in any supported format."""
     if isinstance(source, Input):
@@ -64,13 +68,11 @@ def workspace_input(
     if not isinstance(path, str | os.PathLike):
         return read_input(path, "workspace")
     file = read_file(path)
-    binary = file.content.startswith(b"root\0")
-    text = file.content[:5].decode() if binary else file.text()
-    kind = formats.detect(text, file.name)
+    kind = formats.detect(file)
     if kind is None:
-        return _as_input(file, parse_text(text, file), "workspace")
-    request = formats.Request(file.name, Path(path).parent, mass, measurement)
-    imported = formats.read(kind, text, request)
+        return _as_input(file, parse_document(file), "workspace")
+    request = formats.Request(file.name, Path(path).parent, mass, measurement, blind)
+    imported = formats.read(kind, file.text(), request)
     # As plain data, so that the schema's rules hold for every format.
     document = msgspec.to_builtins(versioned(imported.workspace))
     digests = {file.name: file.digest} | imported.digests

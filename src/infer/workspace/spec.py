@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from infer.workspace.limits import POWER
+
 Numbers = Annotated[list[float], msgspec.Meta(min_length=1)]
 
 UNBOUNDED = 1e30
@@ -51,6 +53,12 @@ class NormFactor(NamedModifier, frozen=True):
     data: None
 
 
+class NormPower(NamedModifier, frozen=True):
+    """Extension. A normfactor's parameter, raised to this power."""
+
+    data: Annotated[int, msgspec.Meta(ge=-POWER, le=POWER)]
+
+
 class Lumi(NamedModifier, frozen=True):
     data: None
 
@@ -77,7 +85,17 @@ class BinError(NamedModifier, frozen=True):
     data: Numbers
 
 
-Modifier = NormSys | HistoSys | NormFactor | Lumi | ShapeFactor | ShapeSys | StatError | BinError
+Modifier = (
+    NormSys
+    | HistoSys
+    | NormFactor
+    | NormPower
+    | Lumi
+    | ShapeFactor
+    | ShapeSys
+    | StatError
+    | BinError
+)
 
 
 class Morphing(Node, frozen=True):
@@ -167,3 +185,5 @@ class Analysis(Node, frozen=True):
     digests: dict[str, str]
     """The SHA-256 of each input, by file name."""
     warnings: list[str]
+    leftover_data: list[str] = []
+    """The observations that were dropped for lack of a channel, unless a patch removed it."""

@@ -24,6 +24,7 @@ SIGNAL_COLUMNS = {
     ),
 }
 SYSTEMATIC_HEADER = re.compile(r"(?:signal[ _])?syst(?:ematic)?(?:[ _:]+|$)(.*)", re.IGNORECASE)
+ERROR_HEADER = re.compile(r"unc(?:ert|\b|_)|(?<![a-z])(?:err|sys|stat(?!us)|sigma)|±|\+/?-", re.I)
 TOTAL_LABEL = re.compile(r"(total|sum):?", re.IGNORECASE)
 
 
@@ -45,6 +46,12 @@ def read_yields(
             raise InputError(
                 f"{table.name}: the column {header!r} is not known.{near} If not, remove it."
             )
+        if ERROR_HEADER.search(header):
+            raise InputError(
+                f"{table.name}: the column {header!r} looks like an uncertainty, but would not be "
+                f"used. Rename or remove it. The header takes {some(columns, 12)} and "
+                "'signal syst NAME'."
+            )
     return table, [f"{table.name}: ignored the columns {some(ignored)}."] if ignored else []
 
 
@@ -64,7 +71,8 @@ def rows_by_channel(table: Table, default: str) -> dict[str, list[int]]:
 class Signal:
     """A table's signal columns."""
 
-    def __init__(self, table: Table, sample: str, poi: str) -> None:
+    def __init__(self, table: Table, sample: str, poi: str, existing: Collection[str] = ()) -> None:
+        """A systematic is the `existing` modifier that its header names, in any letter case."""
         self.table, self.sample, self.poi = table, sample, poi
         self.yields = table.numbers("signal")
         if not any(self.yields):
@@ -78,6 +86,8 @@ class Signal:
         for header in table.other_headers:
             if match := SYSTEMATIC_HEADER.match(header):
                 name = re.sub(r"\s*[(\[]?%[)\]]?$", "", match[1]) or f"{sample}_syst"
+                alike = [other for other in existing if other.casefold() == name.casefold()]
+                name = alike[0] if len(alike) == 1 else name
                 if name in self.shifts:
                     raise InputError(f"{table.name}: two columns stand for {name!r}. Keep one.")
                 self.shifts[name] = table.numbers(header, percent_of=self.yields)

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import infer
 from infer.errors import InputError
+from infer.workspace.combine import combine
 from infer.workspace.read import read_analysis
 from tests.workspace.formats.helpers import (
     deviance,
@@ -259,7 +261,7 @@ def test_mass(shape_card):
         ("x trG 0.1 - - - -", "trG"),
         ("x gmM 0.1 - - - -", "gmM"),
         ("x discrete", "discrete"),
-        ("x extArg 1", "extArg"),
+        ("x extArg file.root:w", "RooWorkspace"),
         ("x lnn 1.1 - - - -", "'lnn' is not a kind.*'lnN'"),
         ("x lnN 1.1 - -", "3 columns, but there are 5"),
         ("x lnN 1,1 - - - -", "decimals with a point"),
@@ -267,7 +269,12 @@ def test_mass(shape_card):
         ("x lnN -0.1 - - - -", "negative"),
         ("x lnN 0/1.1 - - - -", "positive"),
         ("x gmN 40 - - 0.5 - -", "do not give the rate"),
-        ("x rateParam a top (@0*@1/@2) b,c,d", "formula"),
+        ("x rateParam a top (@0*@1/@2) b,c,d", "'b' is no rateParam"),
+        ("x rateParam a top (1-@0) r", "formula of 'x' cannot"),
+        ("x rateParam a top pow(@0,0.5) r", "formula of 'x' cannot"),
+        ("x rateParam a top 2*@0 x", "depends on itself"),
+        ("x rateParam a sig @0 r", "none of r"),
+        ("nuisance edit add sig a lumi lnN 1.2", "acts there already"),
         ("x rateParam a top file.root:w", "RooWorkspace"),
         ("x rateParam a tpo 1", "no process 'tpo'"),
         ("x rateParam a top 1 [5,0]", "not a range"),
@@ -295,8 +302,8 @@ def test_a_refusal_names_the_line(card, line, message):
         ("imax 2", "imax 3", "line 1: imax is 3"),
         ("kmax *", "kmax 2", "line 3: kmax is 2"),
         ("12  30", "12", "line 6: 1 observation for 2"),
-        ("12  30", "-1 30", "line 6: .*no histogram"),
-        ("0    1    2     0", "3    1    2     3", "line 10: there is no signal"),
+        ("12  30", "-1 30", "'a' has no observation"),
+        ("0    1    2     0", "3    1    2     3", "no modifier is named 'r'"),
         ("2     1    25", "2     1", "line 11: 4 columns"),
         ("2     1    25", "2     0    0", "line 11: no process contributes to channel 'b'"),
         ("rate ", "rates ", "no 'rate' line"),
@@ -347,3 +354,73 @@ def test_a_damaged_card_never_crashes(card, data):
     except InputError:
         return
     assert np.isfinite(yields(model)).all()
+
+
+ABCD = """\
+bin B C D A
+observation 40 90 300 17
+bin B C D A A
+process bkg bkg bkg bkg sig
+process 1 1 1 1 0
+rate 1 1 1 1 2
+a rateParam A bkg {}
+b rateParam B bkg 35
+c rateParam C bkg 100
+d rateParam D bkg 250
+"""
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "(@0*@1/@2) b,c,d",
+        "b*x[1]*pow(@2,-1) b,c,d",
+        "@0*@1*@2^2/(4*@3) b,c,k,d\nk extArg 2 [const]",
+    ],
+)
+def test_abcd(card, formula):
+    """Four counts fix four parameters, so the fit and its error have a closed form."""
+    r = infer.fit(card(ABCD.format(formula))).parameters["r"]
+    background = 40 * 90 / 300
+    variance = 17 + background**2 * (1 / 40 + 1 / 90 + 1 / 300)
+    assert (r.value, r.error) == pytest.approx([(17 - background) / 2, variance**0.5 / 2], rel=1e-4)
+
+
+def test_a_formula_can_use_another(card):
+    lines = "k extArg 3\nx rateParam a top 2/@0 k\ny rateParam b top @0*@0 x"
+    assert yields(model_of(card(COUNTING + lines)), k=4) == pytest.approx([3 + 3 + 2, 1 + 25 / 4])
+
+
+def test_an_edit_can_add_a_nuisance(card):
+    lines = "nuisance edit add top * xs lnN 1.5\nnuisance edit add sig b lumi lnN 2 overwrite"
+    model = model_of(card(COUNTING + lines))
+    assert yields(model, xs=1, lumi=1) == pytest.approx([3.3 + 6 * 1.05 * 1.5 + 2, 2 + 25 * 1.5])
+
+
+@pytest.mark.parametrize("placeholder", ["-1", "?"])
+def test_a_blind_card_needs_no_counts(card, placeholder):
+    expected = infer.limit(infer.load(card(COUNTING), asimov=True)).expected
+    blind = card(COUNTING.replace("12  30", f"{placeholder} {placeholder}"))
+    assert infer.limit(infer.load(blind, asimov=True)).expected == expected
+
+
+@pytest.mark.parametrize("blind", [True, ["c*"]])
+def test_blinded_histograms_are_not_read(shape_card, blind):
+    path = shape_card("", edit=("observation -1", "observation 0"))
+    with pytest.raises(InputError, match="data_obs has 53"):
+        read_analysis(path)
+    assert read_analysis(path, blind=blind).workspace.observations == []
+
+
+def test_another_folders_shapes_are_never_taken(shape_card, tmp_path):
+    (tmp_path / "m200").mkdir()
+    moved = shape_card("").rename(tmp_path / "m200/card.txt")
+    with pytest.raises(InputError, match=r"'shapes\.root' is not there"):
+        read_analysis(moved)
+
+
+def test_a_control_regions_card_can_be_combined(shape_card, tmp_path):
+    control = tmp_path / "control.txt"
+    control.write_text("bin z\nobservation 9\nbin z\nprocess bkg\nprocess 1\nrate 8\njes lnN 1.5")
+    model = model_of(combine([shape_card("jes shape - 1"), control]))
+    assert yields(model, jes=1) == pytest.approx([*(SIGNAL + VARIED["jes"][0]), 12])

@@ -132,9 +132,12 @@ def test_a_pyhf_sample_may_be_named_distributions(save):
         (lambda d: modifiers(d, 1)[1].update(parameters=["g", "g"]), "only some"),
         (lambda d: modifiers(d, 0).append(STAT), "'sig' needs 2 finite errors"),
         (lambda d: d["data"][1].update(contents=[1]), "needs 2 finite contents"),
+        (lambda d: d["data"][1].update(axes=[{"name": "x", "edges": [0, 2, 5]}]), "different bins"),
+        (lambda d: d["distributions"][0].update(default_interpolation=1), "interpolation 1"),
+        (lambda d: modifiers(d, 0)[1].update(parameters=["k"]), "one 'parameter'"),
         (lambda d: d["analyses"][1].update(prior="p"), "prior 'p'"),
         (lambda d: d["likelihoods"][1].update(data=["obsData"]), "no data set 'obsData'"),
-        (lambda d: d["metadata"].update(hs3_version="1.0"), "newer"),
+        (lambda d: d["metadata"].update(hs3_version="0.3"), "newer"),
     ],
 )
 def test_a_refusal_names_the_line(save, change, message):
@@ -151,3 +154,16 @@ def test_roots_export_is_the_xmls_model(shared):
     rng = np.random.default_rng(0)
     pulls = {name: rng.normal() for name in sorted(free_names(xml)) if name.startswith("ATLAS")}
     assert sorted(yields(hs3, **pulls)) == pytest.approx(sorted(yields(xml, **pulls)), rel=1e-6)
+
+
+def test_an_interpolation_may_be_spelt_out(save):
+    document = example()
+    plain = read_analysis(save(document)).workspace
+    rule = {"type": "mult", "in": "poly6", "out": "exp"}
+    document["distributions"][0]["default_interpolation"] = rule
+    modifiers(document, 1)[0]["interpolation"] = {"type": "add", "in": "poly6", "out": "poly1"}
+    assert read_analysis(save(document)).workspace == plain
+
+
+def test_blinded_data_may_be_absent(save):
+    assert read_analysis(save(example() | {"data": []}), blind=["SR"]).workspace.observations == []

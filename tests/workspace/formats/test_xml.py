@@ -239,3 +239,8 @@ def test_entities_are_neither_fetched_nor_nested(xml, declaration, message):
 def test_a_plain_entity_is_read(xml):
     path = xml(".dtd'>", ".dtd' [<!ENTITY poi 'k'>]>", "<POI>mu", "<POI>&poi;")
     assert read_analysis(path).measurement.config.poi == "k"
+
+
+def test_blinded_data_may_be_absent(xml):
+    path = xml('<Data HistoName="data"/>\n  <Stat', '<Data HistoName="later"/>\n  <Stat')
+    assert [o.name for o in read_analysis(path, blind=["A"]).workspace.observations] == ["B"]

@@ -19,6 +19,7 @@ TYPES = (
     "shapesys",
     "binerror",
 )
+DRAWN_AS = {"normpower": "normfactor"}
 COLOUR_OF_TYPE = (2, 6, 7, 0, 1, 4, 3, 5, 9)
 ROWS_PER_PAGE = 60
 COLUMNS_PER_PAGE = 90
@@ -35,7 +36,7 @@ def figures(result: InspectResult) -> dict[str, Figure]:
     """Pages of whole channels where they fit, each with only the modifiers that it has."""
     touches = {
         (name, sample_name): {
-            modifier: TYPES.index(" + ".join(sorted(types)))
+            modifier: TYPES.index(" + ".join(sorted({DRAWN_AS.get(t, t) for t in types})))
             for modifier, types in sample.modifiers.items()
         }
         for name, channel in result.channels.items()

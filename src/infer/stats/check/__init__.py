@@ -68,6 +68,7 @@ def check(
         searches = [
             parameter_sightings(model, warnings),
             low_count_sightings(model),
+            (Sighting(Concern.LEFTOVER_DATA, name) for name in analysis.leftover_data),
             *map(variation_sightings, parts),
             *(
                 yield_sightings(p, model.observed[model.channel_bins[p.channel.name]])

@@ -57,6 +57,11 @@ class Concern(Enum):
         "Observed",
         "If these are expected yields left in as a placeholder, no result is an observed one.",
     )
+    LEFTOVER_DATA = (
+        "Observations without a channel",
+        "",
+        "No fit uses them. Add the channel if it was left out by mistake.",
+    )
     NO_EFFECT = (
         "Parameters without effect",
         "",

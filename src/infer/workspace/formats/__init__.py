@@ -4,16 +4,21 @@ This module is imported for every workspace, so each format's code is loaded onl
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 from infer.errors import InputError
+from infer.workspace.document import File
 from infer.workspace.spec import Workspace
 
 Format = Literal["xml", "hs3", "datacard"]
+Blinding = bool | Sequence[str]
+"""True, or globs for the channels whose observations are never read."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,13 @@ class Request:
     """A datacard's $MASS."""
     measurement: str | None = None
     """The measurement that will be used: others that cannot be represented are only left out."""
+    blind: Blinding = False
+
+    def hides(self, channel: str) -> bool:
+        """Such a channel's data may be absent, and no message may tell of them."""
+        if isinstance(self.blind, bool):
+            return self.blind
+        return any(glob == channel or fnmatchcase(channel, glob) for glob in self.blind)
 
 
 @dataclass(frozen=True)
@@ -40,19 +52,20 @@ class Imported:
     warnings: list[str] = field(default_factory=list)
 
 
-def detect(text: str, source: str) -> Format | None:
-    """The outside format that a file's text is in, or None for pyhf's JSON and YAML."""
+def detect(file: File) -> Format | None:
+    """The outside format that a file is in, or None for pyhf's JSON and YAML."""
+    if file.content.startswith(b"root\0"):
+        raise InputError(
+            f"{file.name} is a ROOT file, and a RooWorkspace cannot be read without ROOT. Give the "
+            "HistFactory XML or the datacard that it was made from, or export it as HS3 with "
+            "RooJSONFactoryWSTool."
+        )
+    text = file.text()
     first = text[:4096].lstrip()[:1]
     if first == "{":
         return "hs3" if '"distributions"' in text and _has_key(text, "distributions") else None
     if first == "<":
         return "xml"
-    if text.startswith("root\0"):
-        raise InputError(
-            f"{source} is a ROOT file, and a RooWorkspace cannot be read without ROOT. Give the "
-            "HistFactory XML or the datacard that it was made from, or export it as HS3 with "
-            "RooJSONFactoryWSTool."
-        )
     if re.search(r"[\r\n][ \t]*(?:process|rate)[ \t]+[^\s:]", text):
         return "datacard"
     return None

@@ -13,8 +13,8 @@ FROM_HISTOGRAM = -1.0
 
 SHAPE = re.compile(r"shape(?P<log>N)?(2a?)?(?P<flat>U)?(?P<optional>\?)?")
 TABLE_KINDS = ("lnN", "lnU", "gmN")
-DIRECTIVES = ("rateParam", "param", "flatParam", "autoMCStats", "group", "edit")
-UNSUPPORTED = ("gmM", "trG", "unif", "dFD", "dFD2", "constr", "discrete", "extArg", "shapeL")
+DIRECTIVES = ("rateParam", "param", "flatParam", "extArg", "autoMCStats", "group", "edit")
+UNSUPPORTED = ("gmM", "trG", "unif", "dFD", "dFD2", "constr", "discrete", "shapeL")
 
 Effect = float | tuple[float, float]
 """A table entry: one number, or down/up."""
@@ -76,7 +76,8 @@ class Nuisance:
 @dataclass
 class Card:
     channels: list[str] = field(default_factory=list)
-    observed: dict[str, float] = field(default_factory=dict)
+    observed: dict[str, str] = field(default_factory=dict)
+    """As typed, since a blinded channel's is never read."""
     columns: list[Column] = field(default_factory=list)
     shapes: dict[tuple[str, str], Line] = field(default_factory=dict)
     """By channel and process, either of which may be "*"."""
@@ -157,7 +158,7 @@ def _read_header(card: Card, lines: list[Line]) -> None:
     card.channels = card.channels or list(dict.fromkeys(channels))
     _check_columns(card, numbers)
     if line_with_data := card.header.get("observation"):
-        counts = [line_with_data.number(word) for word in line_with_data.words[1:]]
+        counts = line_with_data.words[1:]
         if len(counts) != len(card.channels):
             line_with_data.refuse(
                 f"{counted(len(counts), 'observation')} for "
@@ -181,8 +182,6 @@ def _check_columns(card: Card, numbers: Line) -> None:
         seen.add((channel, process))
         if roles.setdefault(process, is_signal) != is_signal:
             numbers.refuse(f"{process!r} is a signal in one channel and a background in another.")
-    if not any(roles.values()):
-        numbers.refuse("there is no signal: a process numbered 0 or less.")
 
 
 def _read_systematic(card: Card, line: Line) -> None:
@@ -206,12 +205,12 @@ def _read_systematic(card: Card, line: Line) -> None:
         line.refuse(f"{counted(len(words), 'column')}, but there are {len(card.columns)} rates.")
     # What follows the last column is a comment.
     for column, word in enumerate(words[: len(card.columns)]):
-        if word.strip("-") and (effect := _effect(line, kind, word)):
+        if word.strip("-") and (effect := read_effect(line, kind, word)):
             nuisance.entries[column] = Entry(effect, nuisance.name)
     card.nuisances.append(nuisance)
 
 
-def _effect(line: Line, kind: str, word: str) -> Effect:
+def read_effect(line: Line, kind: str, word: str) -> Effect:
     if "/" not in word:
         if (value := line.number(word)) < 0:
             line.refuse(f"{word} is negative, which no {kind} entry may be.")

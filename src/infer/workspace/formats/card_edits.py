@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterable
 
-from infer.workspace.formats.card import Card, Line, Nuisance
+from infer.workspace.formats.card import SHAPE, Card, Entry, Line, Nuisance, read_effect
 
 
 def apply_edits(card: Card) -> list[Line]:
-    """Drop and rename nuisances in place. Returns the lines that freeze parameters."""
+    """Add, drop and rename nuisances in place. Returns the lines that freeze parameters."""
     freezes = []
     for line in card.directives["edit"]:
         action = line.word(2, "the edit's action")
@@ -15,6 +15,8 @@ def apply_edits(card: Card) -> list[Line]:
         match action, arguments:
             case "freeze", [_]:
                 freezes.append(line)
+            case "add", [_, _, name, kind, value, *options]:
+                _add(card, line, Nuisance(line, name, kind, {}), value, options)
             case "drop", [process, channel, pattern]:
                 names = matching(line, pattern, (nuisance.name for nuisance in card.nuisances))
                 _take(card, line, names, _selector(line, process, channel))
@@ -22,7 +24,7 @@ def apply_edits(card: Card) -> list[Line]:
                 _rename(card, line, old, new, _selector(line, "*", "*"))
             case "rename", [process, channel, old, new]:
                 _rename(card, line, old, new, _selector(line, process, channel))
-            case (("freeze" | "drop" | "rename"), _):
+            case (("add" | "freeze" | "drop" | "rename"), _):
                 line.refuse(f"'nuisance edit {action}' has the wrong number of arguments.")
             case _:
                 line.refuse(f"'nuisance edit {action}' is not supported. Edit the table instead.")
@@ -61,6 +63,25 @@ def _take(
             entries = {at: nuisance.entries.pop(at) for at in columns & nuisance.entries.keys()}
             taken.append(Nuisance(nuisance.line, nuisance.name, nuisance.kind, entries))
     return taken
+
+
+def _add(card: Card, line: Line, new: Nuisance, value: str, options: list[str]) -> None:
+    if new.kind not in ("lnN", "lnU") and not SHAPE.fullmatch(new.kind):
+        line.refuse(f"adding a {new.kind} nuisance is not supported. Edit the table instead.")
+    effect = read_effect(line, new.kind, value)
+    # Combine skips these, also for a shape.
+    if effect in (0, 1):
+        return
+    selects = _selector(line, *line.words[3:5])
+    replaced = _take(card, line, {new.name}, selects)
+    if "overwrite" not in options and any(
+        entry.effect != 1 for old in replaced for entry in old.entries.values()
+    ):
+        line.refuse(f"{new.name!r} acts there already. Add 'overwrite': 'addq' is not supported.")
+    for at, column in enumerate(card.columns):
+        if selects(column.channel, column.process):
+            new.entries[at] = Entry(effect, new.name)
+    card.nuisances.append(new)
 
 
 def _rename(

@@ -1,12 +1,15 @@
 """A datacard's parameters: their ranges, constraints and groups."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
 from infer.errors import suggestion
 from infer.workspace.formats.card import SHAPE, Card, Line, Nuisance, channel_name, nuisance_name
+from infer.workspace.formats.card_formula import ONE, Product, read_formula
+from infer.workspace.limits import MAGNITUDE, POWER
 from infer.workspace.spec import UNBOUNDED, Setting
 
 POI = Setting("r", inits=[1.0], bounds=[(0.0, 20.0)])
@@ -17,15 +20,29 @@ class Parameters:
 
     def __init__(self, card: Card) -> None:
         self.settings = {POI.name: POI}
-        self.rate_params: dict[int, list[str]] = defaultdict(list)
-        """The names of the free factors on each column."""
+        self.factors: dict[int, Product] = defaultdict(lambda: ONE)
+        """The free factors on each column."""
+        self._formulas: dict[str, Line] = {}
+        self._products: dict[str, Product | None] = {}
+        for index, column in enumerate(card.columns):
+            if column.is_signal:
+                self.factors[index] = Product(1.0, {POI.name: 1})
         for nuisance in card.nuisances:
             self._add_nuisance(nuisance)
         self._nuisances = {nuisance.name for nuisance in card.nuisances}
+        for line in card.directives["extArg"]:
+            self._add_free(line, line.word(2, "the value"), *line.words[3:])
         for line in card.directives["rateParam"]:
-            self._add_rate_param(line, card)
+            start = line.word(4, "the starting value")
+            if len(line.words) == 6 and not line.words[5].startswith("["):
+                self._formulas.setdefault(nuisance_name(line.words[0]), line)
+            else:
+                self._add_free(line, start, *line.words[5:])
         for line in card.directives["param"]:
             self._add_param(line)
+        for name in self._formulas.keys() & self.settings.keys():
+            self._formulas[name].refuse(f"{name!r} is both a formula and a parameter.")
+        self._apply_rate_params(card)
 
     def _add_nuisance(self, nuisance: Nuisance) -> None:
         name, count, shape = nuisance.name, nuisance.count, SHAPE.fullmatch(nuisance.kind)
@@ -50,33 +67,60 @@ class Parameters:
         ):
             nuisance.line.refuse(f"{name!r} is already a parameter of another kind.")
 
-    def _add_rate_param(self, line: Line, card: Card) -> None:
-        name, start = nuisance_name(line.words[0]), line.word(4, "the starting value")
-        if len(line.words) > 6:
-            line.refuse("a rateParam takes a channel, a process, a value and at most a range.")
+    def _add_free(self, line: Line, start: str, *limits: str) -> None:
+        """A rateParam or an extArg. Its first declaration counts."""
+        name = nuisance_name(line.words[0])
         if ".root:" in start:
-            line.refuse(f"the rateParam {name!r} comes from a RooWorkspace, which cannot be read.")
-        if "@" in start or (len(line.words) == 6 and not line.words[5].startswith("[")):
-            line.refuse(f"the rateParam {name!r} is a formula, which cannot be represented.")
+            line.refuse(f"{name!r} comes from a RooWorkspace, which cannot be read.")
         if name in self._nuisances:
             line.refuse(f"{name!r} is already a parameter of another kind.")
-        low, high = line.range(line.words[5]) if len(line.words) == 6 else (-UNBOUNDED, UNBOUNDED)
-        start_value = min(max(line.number(start), low), high)
-        self.settings.setdefault(name, Setting(name, inits=[start_value], bounds=[(low, high)]))
+        if len(limits) > 1:
+            line.refuse(f"a {line.words[1]} takes a value and at most a range.")
+        constant = limits == ("[const]",)
+        low, high = line.range(limits[0]) if limits and not constant else (-UNBOUNDED, UNBOUNDED)
+        value = min(max(line.number(start), low), high)
+        self.settings.setdefault(
+            name, Setting(name, [value], [(low, high)], fixed=constant or None)
+        )
 
-        channel, process = channel_name(line.words[2]), line.words[3]
-        channels = set(matches(channel, card.channels))
-        processes = set(matches(process, list({column.process for column in card.columns})))
-        if not channels or not processes:
-            line.refuse(f"no process {process!r} in channel {channel!r} exists for {name!r}.")
+    def _product(self, name: str, user: Line) -> Product:
+        if name in self._formulas and name not in self._products:
+            self._products[name] = None
+            line = self._formulas[name]
+            self._products[name] = read_formula(line, lambda other: self._product(other, line))
+        if name in self._products:
+            return self._products[name] or user.refuse(f"{name!r} depends on itself.")
+        if name not in self.settings or name in self._nuisances:
+            near = suggestion(name, self.settings.keys() - self._nuisances)
+            user.refuse(f"{name!r} is no rateParam, extArg or param of this card.{near}")
+        return Product(1.0, {name: 1})
+
+    def _apply_rate_params(self, card: Card) -> None:
+        columns: dict[str, dict[str, int]] = {channel: {} for channel in card.channels}
         for index, column in enumerate(card.columns):
-            if column.channel in channels and column.process in processes:
-                if name in self.rate_params[index] or (name == POI.name and column.is_signal):
+            columns[column.channel][column.process] = index
+        every_process = dict.fromkeys(column.process for column in card.columns)
+        applied = {(POI.name, index) for index in self.factors}
+        for line in card.directives["rateParam"]:
+            name = nuisance_name(line.words[0])
+            channel, process = channel_name(line.words[2]), line.words[3]
+            channels, processes = matches(channel, columns), matches(process, every_process)
+            if not channels or not processes:
+                line.refuse(f"no process {process!r} in channel {channel!r} exists for {name!r}.")
+            for index in (columns[c][p] for c in channels for p in matches(process, columns[c])):
+                place = f"{card.columns[index].process!r} in {card.columns[index].channel!r}"
+                if (name, index) in applied:
+                    line.refuse(f"{name!r} would scale {place} twice. Keep one of its lines.")
+                applied.add((name, index))
+                self.factors[index] = whole = self.factors[index].times(self._product(name, line))
+                if whole.powers.get(POI.name, 1) != 1 or not (
+                    0 < whole.constant < MAGNITUDE
+                    and all(abs(power) <= POWER for power in whole.powers.values())
+                ):
                     line.refuse(
-                        f"{name!r} would scale {column.process!r} in {column.channel!r} twice, "
-                        "and its square cannot be represented."
+                        f"the factor on {place} cannot be represented. It must be positive, with "
+                        f"powers up to {POWER}, and none of {POI.name}."
                     )
-                self.rate_params[index].append(name)
 
     def _add_param(self, line: Line) -> None:
         name, mean = nuisance_name(line.words[0]), line.number(line.word(2, "the mean"))
@@ -97,9 +141,11 @@ class Parameters:
         self.settings[name] = setting
 
 
-def matches(pattern: str, names: list[str]) -> list[str]:
+def matches(pattern: str, names: Collection[str]) -> list[str]:
     """Combine takes a pattern as a glob only if it has a star."""
-    return [n for n in names if n == pattern or ("*" in pattern and fnmatchcase(n, pattern))]
+    if "*" not in pattern:
+        return [pattern] if pattern in names else []
+    return [name for name in names if fnmatchcase(name, pattern)]
 
 
 def read_groups(lines: list[Line], known: set[str]) -> dict[str, list[str]]:

@@ -21,7 +21,8 @@ class SampleBuilder:
     column: Column
     shapes: Shapes
     auto: AutoMcStats | None
-    factors: list[str]
+    factors: dict[str, int]
+    """The power of each free factor."""
     contents: Array = field(init=False)
     scale: float = 1.0
     """From the contents to the sample's yields."""
@@ -85,7 +86,7 @@ class SampleBuilder:
                 f"{nuisance.count:g} events of weight {weight:g} do not give the rate of "
                 f"{self}, which is {rate:g}."
             )
-        self.factors.append(nuisance.name)
+        self.factors[nuisance.name] = 1
         self.scale = 1 / max(nuisance.count, 1.0) if self.auto else weight / integral
 
     def _add_shape(self, nuisance: Nuisance, entry: Entry, *, logarithmic: bool) -> None:
@@ -130,7 +131,10 @@ class SampleBuilder:
         return contents
 
     def sample(self, bin_modifiers: list[spec.Modifier]) -> spec.Sample:
-        modifiers: list[spec.Modifier] = [spec.NormFactor(name, None) for name in self.factors]
+        modifiers: list[spec.Modifier] = [
+            spec.NormFactor(name, None) if power == 1 else spec.NormPower(name, power)
+            for name, power in self.factors.items()
+        ]
         modifiers += [
             spec.NormSys(name, spec.RateVariation(up, down, "lnN"))
             for name, (down, up) in self._log_normals.items()

@@ -38,8 +38,8 @@ def read_datacard(text: str, request: Request) -> Imported:
         for name in card.channels:
             channel = _channel(name, builders[name], parameters, card)
             channels.append(channel)
-            if card.observed:
-                observations.append(spec.Observation(name, _observed(channel, shapes)))
+            if card.observed and not request.hides(name) and (data := _observed(channel, shapes)):
+                observations.append(spec.Observation(name, data))
 
     used = {m.name: m for c in channels for s in c.samples for m in s.modifiers}
     settings = parameters.settings
@@ -58,7 +58,9 @@ def read_datacard(text: str, request: Request) -> Imported:
     groups = read_groups(card.directives["group"], {*settings, *used, *flat})
     groups.setdefault(MC_STATS_GROUP, mc_stats)
     groups = {g: [n for n in dict.fromkeys(names) if n in used] for g, names in groups.items()}
-    if idle := [name for name in dict.fromkeys([*settings, *flat]) if name not in used]:
+    if POI.name not in used:
+        files.warnings.append(f"{request.source} has no signal: a process numbered 0 or less.")
+    if idle := [n for n in dict.fromkeys([*settings, *flat]) if n not in used and n != POI.name]:
         files.warnings.append(f"Left out, since they change no yield: {some(idle)}.")
 
     config = spec.Config(POI.name, [setting for name, setting in settings.items() if name in used])
@@ -85,12 +87,13 @@ def _builders(
         if column.rate == 0 and all(nuisance.kind != "gmN" for nuisance, _ in entries[index]):
             continue
         counting = shapes.line(column.channel, column.process) is None
-        factors = [POI.name] * column.is_signal + parameters.rate_params[index]
+        constant, powers = parameters.factors[index]
         builder = SampleBuilder(
-            column, shapes, None if counting else options.get(column.channel), factors
+            column, shapes, None if counting else options.get(column.channel), dict(powers)
         )
         for nuisance, entry in entries[index]:
             builder.add(nuisance, entry)
+        builder.scale *= constant
         builders[column.channel].append(builder)
     return builders
 
@@ -115,7 +118,10 @@ def _channel(
 
 def _template(builder: SampleBuilder, parameters: Parameters) -> Template:
     assert builder.histogram is not None
-    starts = [(parameters.settings[name].inits or [1.0])[0] for name in builder.factors]
+    starts = [
+        start**power if (start := (parameters.settings[name].inits or [1.0])[0]) else 0.0
+        for name, power in builder.factors.items()
+    ]
     return Template(
         builder.column.process,
         builder.column.is_signal,
@@ -126,11 +132,13 @@ def _template(builder: SampleBuilder, parameters: Parameters) -> Template:
 
 
 def _observed(channel: spec.Channel, shapes: Shapes) -> list[float]:
-    line, stated = shapes.card.header["observation"], shapes.card.observed[channel.name]
+    line = shapes.card.header["observation"]
+    stated = line.number(shapes.card.observed[channel.name])
     histogram = shapes.nominal(channel.name, DATA)
     if histogram is None:
         if stated == FROM_HISTOGRAM:
-            line.refuse(f"the observation of {channel.name!r} is -1, but it has no histogram.")
+            # The usual placeholder of a blind analysis.
+            return []
         counts = [stated]
     else:
         counts, total = histogram.contents.tolist(), histogram.contents.sum()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from infer.errors import InputError
-from infer.workspace.spec import BinError, HistoSys, Morphing, NormSys, Sample, Workspace
+from infer.workspace.spec import BinError, HistoSys, Morphing, NormPower, NormSys, Sample, Workspace
 
 ZERO_FLOOR = Morphing(floor=0.0)
 """ROOT's rule for every sample with a histosys."""
@@ -49,6 +49,8 @@ def sample_extensions(sample: Sample, channel: str) -> Iterator[Extension]:
         elif type(modifier) is HistoSys:
             if modifier.data.sharpness != 1:
                 yield Extension("Combine's scaled shape", f"{modifier.name!r} on {place}")
+        elif type(modifier) is NormPower:
+            yield Extension("a power of a free factor", f"{modifier.name!r} on {place}")
         elif type(modifier) is BinError:
             yield Extension("Combine's autoMCStats term", f"{modifier.name!r} on {place}")
     if sample.morphing == ZERO_FLOOR:

@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 
 from infer.errors import InputError, suggestion
 from infer.workspace import limits
-from infer.workspace.document import read_file
+from infer.workspace.document import path_text, read_file
 
 Array = NDArray[np.float64]
 
-PARENT_LEVELS = 3
 BYTE_COUNT_MASK = 0x3FFFFFFF
 HISTOGRAM_TYPES = {
     f"TH{dimensions}{letter}": np.dtype(f">{code}")
@@ -82,11 +81,11 @@ def _stored_contents(key: Any) -> NDArray[Any]:
 class Files(ExitStack):
     """The inputs of one workspace, which stay open until this context ends."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, levels_above: int = 0) -> None:
         super().__init__()
         self.digests: dict[str, str] = {}
         self.warnings: list[str] = []
-        self._folders = [folder, *(folder / ("../" * (up + 1)) for up in range(PARENT_LEVELS))]
+        self._folders = [folder, *(folder / ("../" * (up + 1)) for up in range(levels_above))]
         self._folders.append(Path())
         self._found: dict[str, Path] = {}
         self._substitutes: dict[Path, Path] = {}
@@ -112,9 +111,13 @@ class Files(ExitStack):
                     self._found[written] = path = _tidy(path)
                     if dropped:
                         self._note_substitute(whole, path, place)
+                    elif _is_file(whole) and not whole.samefile(path):
+                        self.warnings.append(
+                            f"{path_text(path)} was read, and not the current folder's {whole}."
+                        )
                     return path
         raise InputError(
-            f"{place}: the file {written!r} is not there, nor is {whole.name!r} in or above "
+            f"{place}: the file {written!r} is not there, nor is {whole.name!r} in "
             f"{self._folders[0].resolve()}. Copy it there, or correct the path."
         )
 
@@ -125,12 +128,12 @@ class Files(ExitStack):
                 f"{place}: neither {str(written)!r} nor {str(earlier)!r} is there, and "
                 f"{path} could stand for either. Correct the paths."
             )
-        self.warnings.append(f"{written} is not there, so {path} was read in its place.")
+        self.warnings.append(f"{written} is not there, so {path_text(path)} was read in its place.")
 
     def text(self, written: str, place: str) -> tuple[Path, str]:
         path = self.find(written, place)
         file = read_file(path)
-        self.digests[str(path)] = file.digest
+        self.digests[file.name] = file.digest
         return path, file.text()
 
     def has(self, written: str, name: str, place: str) -> bool:
@@ -171,7 +174,8 @@ class Files(ExitStack):
                     if stream.read(4) != b"root":
                         raise ValueError("it is not a ROOT file")
                     stream.seek(0)
-                    self.digests[str(path)] = hashlib.file_digest(stream, "sha256").hexdigest()
+                    digest = hashlib.file_digest(stream, "sha256").hexdigest()
+                self.digests[path_text(path)] = digest
                 import uproot
 
                 opened = uproot.open(path.resolve(), handler=uproot.MemmapSource, array_cache=None)

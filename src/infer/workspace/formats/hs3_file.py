@@ -22,7 +22,7 @@ class Hs3File:
         self._text, self.source = text, source
         self.document = self._convert(parse_document(File(source, text.encode())), hs3.Document)
         version = str(self.document.metadata.get("hs3_version", "0.2"))
-        if not version.startswith("0."):
+        if not re.match(r"0\.[0-2](?!\d)", version):
             self.refuse("hs3_version", f"HS3 {version} is newer than this reader, which knows 0.2.")
         self._distributions = {str(d.get("name")): d for d in self.document.distributions}
         self._functions = {function.name: function for function in self.document.functions}

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import numpy as np
 
@@ -37,7 +38,10 @@ CONSTRAINTS: dict[str, Constraint] = {
     "Const": "none",
 }
 # ROOT calls the interpolation of a normsys 4 or 5, depending on its version.
-INTERPOLATIONS = {"normsys": (None, 4, 5), "histosys": (None, 4)}
+INTERPOLATIONS = {
+    "normsys": (None, 4, 5, {"type": "mult", "in": "poly6", "out": "exp"}),
+    "histosys": (None, 4, {"type": "add", "in": "poly6", "out": "poly1"}),
+}
 
 
 def read_hs3(text: str, request: Request) -> Imported:
@@ -54,8 +58,8 @@ def read_hs3(text: str, request: Request) -> Imported:
         warnings.append(f"Of the parameters of interest {some(pois)}, the first is the default.")
     reader = _Reader(file, Setup(analysis.name, pois[0] if pois else "", {}, {}))
     regions = [
-        reader.region(name, likelihood.data[index] if likelihood.data else None)
-        for index, name in enumerate(likelihood.distributions)
+        reader.region(name, None if request.hides(name.removeprefix("model_")) else data)
+        for name, data in zip_longest(likelihood.distributions, likelihood.data)
     ]
     for name in likelihood.aux_distributions:
         reader.constrain(*file.gaussian(name, reader.scalars))
@@ -99,6 +103,7 @@ class _Reader:
     scalars: set[str] = field(default_factory=set)
     _gammas: dict[tuple[str, ...], Gammas] = field(default_factory=dict)
     _shape: tuple[int, ...] = ()
+    _interpolation: object = None
 
     def region(self, name: str, data: str | None) -> Region:
         channel = self.file.distribution(name, "histfactory_dist", hs3.HistFactory)
@@ -106,6 +111,7 @@ class _Reader:
         self._shape = tuple(len(axis) - 1 for axis in edges)
         if math.prod(self._shape) > limits.BINS:
             self.file.refuse(name, f"{name!r} has more than the limit of {limits.BINS:,} bins.")
+        self._interpolation = channel.default_interpolation
         processes = [self._process(sample) for sample in channel.samples]
         return Region(
             name.removeprefix("model_"),
@@ -135,6 +141,10 @@ class _Reader:
         if data.axes and [a.name for a in data.axes] != [a.name for a in channel.axes]:
             self.file.refuse(name, f"{name!r} and {channel.name!r} have different axes.")
         if data.type != "unbinned":
+            for axis, own in zip(data.axes, edges, strict=False):
+                theirs = self._edges(axis) if axis.edges or axis.nbins else own
+                if len(theirs) != len(own) or not np.allclose(theirs, own, rtol=1e-4, atol=0):
+                    self.file.refuse(name, f"{name!r} and {channel.name!r} have different bins.")
             return self._bins(data.contents, name, "contents")
         # ROOT writes some histograms as weighted points at the bin centres.
         entries = data.entries or []
@@ -163,6 +173,8 @@ class _Reader:
 
     def _scalar(self, modifier: hs3.Modifier) -> Scalar:
         is_factor = modifier.type == "normfactor"
+        if modifier.parameters is not None or not (modifier.parameter or modifier.name):
+            self.file.refuse(modifier.type, f"a {modifier.type} needs a name or one 'parameter'.")
         name = modifier.parameter or (modifier.name if is_factor else ALPHA + modifier.name)
         if name not in self.scalars:
             self.scalars.add(name)
@@ -178,10 +190,10 @@ class _Reader:
         if is_factor:
             return spec.NormFactor(name, None)
 
-        if modifier.interpolation not in INTERPOLATIONS[modifier.type]:
+        rule = self._interpolation if modifier.interpolation is None else modifier.interpolation
+        if rule not in INTERPOLATIONS[modifier.type]:
             self.file.refuse(
-                modifier.name,
-                f"the interpolation {modifier.interpolation} of {name!r} cannot be represented.",
+                modifier.name, f"the interpolation {rule} of {name!r} cannot be represented."
             )
         match modifier.type, modifier.data:
             case "normsys", hs3.ModifierData(hi=float(high), lo=float(low)):

@@ -61,6 +61,7 @@ class HistFactory(Named, kw_only=True):
     axes: Annotated[list[Axis], msgspec.Meta(min_length=1)]
     samples: Annotated[list[Sample], msgspec.Meta(min_length=1)]
     staterror: StatConfig = msgspec.field(default_factory=StatConfig)
+    default_interpolation: Any = None
 
 
 class Normal(Named, kw_only=True):

@@ -1,5 +1,6 @@
 """The channel files of HistFactory XML."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -68,6 +69,7 @@ class Channels:
     """Reads channels, and gathers what they declare for the measurements."""
 
     files: Files
+    hides: Callable[[str], bool]
     cancels_lumi: bool
     variables: dict[str, Variable] = field(default_factory=dict)
     """As first declared, which is the declaration that ROOT keeps."""
@@ -93,7 +95,7 @@ class Channels:
         for index, element in enumerate(channel.all("Data")):
             if index:
                 self.files.warnings.append(f"{element.place}: only a channel's first data is used.")
-            elif element.get("HistoName", ""):
+            elif element.get("HistoName", "") and not self.hides(name):
                 data = self._histogram(element, location).contents.tolist()
         stat = self._stat_error(channel, processes, first.shape)
         return Region(name, processes, data, stat, first.edges, first.axis_label)

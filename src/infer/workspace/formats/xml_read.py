@@ -2,6 +2,7 @@
 
 from infer.errors import InputError, suggestion
 from infer.workspace import spec
+from infer.workspace.document import path_text
 from infer.workspace.faults import some
 from infer.workspace.formats import Imported, Request
 from infer.workspace.formats.files import Files
@@ -19,6 +20,8 @@ from infer.workspace.formats.roofit import (
 from infer.workspace.formats.xml_channel import INVERSE_LUMI, Channels
 from infer.workspace.formats.xml_tree import Element, parse
 
+LEVELS_ABOVE = 3
+"""hist2workspace is usually run in a folder above the XML, and the paths start there."""
 UNIFORM_SIGMA = 100.0
 """ROOT's "Uniform" constraint is a Gaussian this wide."""
 
@@ -57,13 +60,13 @@ def read_xml(text: str, request: Request) -> Imported:
         if not top.all(tag):
             top.refuse(f"the <Combination> has no <{tag}>.")
 
-    with Files(request.folder) as files:
-        channels = Channels(files, cancels_lumi=bool(top.all("Function")))
+    with Files(request.folder, LEVELS_ABOVE) as files:
+        channels = Channels(files, request.hides, cancels_lumi=bool(top.all("Function")))
         regions = []
         for element in top.all("Input"):
             path, content = files.text(element.text, element.place)
             files.also_search(path.parent)
-            regions.append(channels.read(parse(content, str(path))))
+            regions.append(channels.read(parse(content, path_text(path))))
 
     warnings, setups = files.warnings, []
     measurements = top.all("Measurement")
