@@ -15,7 +15,6 @@ from infer.model.arrays import Floats, Indices, Mask
 from infer.model.likelihood import Likelihood
 
 _MOST_STEPS = 60
-_MEMORY = 12
 _MOST_PINS = 4
 _MOST_REFUSALS = 8
 
@@ -62,7 +61,9 @@ class _Directions:
 
     def __init__(self, guide: Guide, held: Mask) -> None:
         self.guide = guide
-        self.secants: deque[_Secant] = deque(maxlen=min(_MEMORY, len(held) + 1))
+        # The dearer a Hessian is, the more a long memory pays.
+        memory = min(max(len(held) // 20, 12), 40, len(held) + 1)
+        self.secants: deque[_Secant] = deque(maxlen=memory)
         self.held = held
         self.pins: list[tuple[Floats, Floats]] = []
         """For each fit, one held parameter as a unit vector, and how the others follow it."""

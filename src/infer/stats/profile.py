@@ -125,7 +125,8 @@ class Profile:
     def adopt(self, discovery: Fits) -> None:
         """Follow a newly found minimum back through the known fits, wherever it is lower."""
         self.n_discoveries += 1
-        values = self._known.x[:, self.index]
+        # Nothing lies below zero.
+        values = self._known.x[self._known.deviance > LOWER, self.index]
         box = self.box.holding(self.index, values)
         self._add(self.fitter.fit(self.data, discovery.x[0], box, recover=False))
         self._add(discovery)
@@ -138,13 +139,13 @@ class Profile:
 
 
 def fit_together(
-    requests: Sequence[tuple[Profile, Floats]], *, thorough: bool = False
+    requests: Sequence[tuple[Profile, Floats]], *, thorough: bool = False, sketch: bool = False
 ) -> list[Fits]:
     """Conditional fits of several profiles of one parameter in one model, as a single batch.
 
     The deviance is infinite at values that cannot give the data; any other failure is a FitError.
     `thorough` also checks each fit's curvature and searches for lower minima. Use it on the values
-    that a result quotes.
+    that a result quotes, and `sketch`, which stops sooner, on those that are only drawn.
     """
     first = requests[0][0]
     fitter = first.fitter
@@ -155,7 +156,8 @@ def fit_together(
     # Newton's method has the lower overhead, and wins while its Hessians are small and few.
     few = fitter.small and len(start) <= fitter.likelihood.batch_size(2) // 2
     guide = None if few else first.guide
-    fits = fitter.fit(data, start, box, guide=guide, tolerance=None if thorough else 1e-8)
+    tolerance = None if thorough else 1e-5 if sketch else 1e-8
+    fits = fitter.fit(data, start, box, guide=guide, tolerance=tolerance)
     failed = np.flatnonzero(np.isnan(fits.deviance))
     fitter.require(fits.take(failed), data[failed], box.take(failed), "The fit")
     improved = first.search.improve(fits, data, box) if thorough else np.zeros(len(fits), bool)
