@@ -1,7 +1,7 @@
 """How a long computation says how far it is, without knowing who listens."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 
 Advance = Callable[[int], None]
@@ -9,6 +9,11 @@ Advance = Callable[[int], None]
 Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 _listener: ContextVar[Listener | None] = ContextVar("progress_listener", default=None)
+_rehearsing = ContextVar("rehearsing", default=False)
+
+
+class _EndOfRehearsal(BaseException):
+    pass
 
 
 def task(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
@@ -25,3 +30,20 @@ def listening(listener: Listener | None) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def fitting_starts() -> None:
+    """Called before every fit. A rehearsal ends here."""
+    if _rehearsing.get():
+        raise _EndOfRehearsal
+
+
+@contextmanager
+def rehearsal() -> Iterator[None]:
+    """Run the block up to its first fit, which is as far as inputs are read and checked."""
+    token = _rehearsing.set(True)
+    try:
+        with listening(None), suppress(_EndOfRehearsal):
+            yield
+    finally:
+        _rehearsing.reset(token)

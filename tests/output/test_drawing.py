@@ -9,7 +9,7 @@ import matplotlib
 import pytest
 
 from infer.output.canvas import label, literal, new_axes
-from infer.output.drawing import figure_files, figures
+from infer.output.drawing import figure_files, sketches
 from infer.output.save import save
 from infer.output.saved import read_result
 from infer.output.style import EXPERIMENT_STYLES, PlotStyle
@@ -85,7 +85,7 @@ def test_styles_draw_and_leave_no_trace(saved):
     result, before = read_result(saved("limit")), matplotlib.rcParams.copy()
     for name in EXPERIMENT_STYLES:
         style = PlotStyle(style=name, experiment="Test Internal", conditions=r"$\sqrt{s}$")
-        (content,) = figure_files(figures(result, style), Path("x.svg"), style).values()
+        (content,) = figure_files(sketches(result, style), [Path("x.svg")], style).values()
         assert "Test" in svg_texts(content)
     assert {**dict.copy(matplotlib.rcParams), "backend": 0} == {**dict.copy(before), "backend": 0}
 
@@ -97,6 +97,6 @@ def test_names_stay_text_and_further_figures_stay_in_the_folder():
     assert len(axes.legend().texts) == 3
     axes.set(title=label(r"$\bad$"), xlabel=label(r"$\mu$"))
     assert (axes.get_title(), axes.get_xlabel()) == (r"\$\bad\$", r"$\mu$")
-    drawn = dict.fromkeys(["main", "../../a", "a"], figure)
-    files = figure_files(drawn, Path("out/x.svg"), PlotStyle())
+    drawn = dict.fromkeys(["main", "../../a", "a"], lambda: figure)
+    files = figure_files(drawn, [Path("out/x.svg")], PlotStyle())
     assert list(map(str, files)) == ["out/x.svg", "out/x-a.svg", "out/x-a_.svg"]

@@ -1,6 +1,6 @@
 """What the modules of `plots` draw with. Nothing here touches pyplot or leaves global state."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,9 @@ from matplotlib.mathtext import MathTextParser
 from numpy.typing import ArrayLike
 
 from infer.output.table import one_line
+
+Sketch = Callable[[], Figure]
+"""A figure that is drawn only if it is wanted."""
 
 ONE_SIGMA = "#4cb85c"
 TWO_SIGMA = "#ffd94a"

@@ -1,18 +1,21 @@
 """From results to styled figures, and from figures to the bytes of files."""
 
 import io
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
 
+from infer import progress
 from infer.errors import InputError, suggestion
 from infer.files import safe_name
-from infer.output.canvas import COLOURS, label
+from infer.output.canvas import COLOURS, Sketch, label
 from infer.output.kinds import module_for
 from infer.output.style import EXPERIMENT_STYLES, PlotStyle
 from infer.stats.result import Result
@@ -22,7 +25,6 @@ HOUSE_STYLE: dict[str, Any] = {
     "axes.labelsize": 13,
     "axes.titlesize": 13,
     "axes.prop_cycle": cycler(color=COLOURS),
-    "axes.formatter.use_mathtext": True,
     "axes.formatter.useoffset": False,
     "legend.frameon": False,
     "legend.fontsize": 11,
@@ -36,10 +38,14 @@ HOUSE_STYLE: dict[str, Any] = {
 FILE_SETTINGS: dict[str, Any] = {
     "savefig.dpi": 150,
     "svg.hashsalt": "infer",
+    # Text then has the same size in every format, so that one layout serves them all.
+    "text.hinting": "no_hinting",
     # Journals refuse the default Type 3 fonts.
     "pdf.fonttype": 42,
     # Names are escaped for matplotlib's own text layout, not for TeX.
     "text.usetex": False,
+    "figure.constrained_layout.use": False,
+    "figure.autolayout": False,
     "text.parse_math": True,
 }
 UNDATED: dict[str, dict[str, Any]] = {
@@ -75,7 +81,18 @@ def styled(style: PlotStyle) -> Iterator[None]:
         yield
 
 
+class _Numbers(ScalarFormatter):
+    """Only the power of ten is set as mathematics, which is slow."""
+
+    def get_offset(self) -> str:
+        power = super().get_offset().partition("e")[2].replace("\N{MINUS SIGN}", "-")
+        return power and rf"$\times\mathdefault{{10^{{{power}}}}}$"
+
+
 def _decorate(figure: Figure, style: PlotStyle) -> None:
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if type(axis.get_major_formatter()) is ScalarFormatter:
+            axis.set_major_formatter(_Numbers())
     main = figure.axes[0]
     if style.title is not None:
         figure.suptitle(label(style.title))
@@ -99,11 +116,15 @@ def _decorate(figure: Figure, style: PlotStyle) -> None:
         main.set_title(label(style.conditions), loc="right", fontsize="medium")
 
 
-def figures(
-    results: Result | Mapping[str, Result], style: PlotStyle | None = None
-) -> dict[str, Figure]:
-    """A result's figures by name, the main one first; or an overlay of labelled results."""
-    style = style or PlotStyle()
+def _finished(drawn: Figure | Sketch, style: PlotStyle) -> Figure:
+    with styled(style):
+        figure = drawn if isinstance(drawn, Figure) else drawn()
+        _decorate(figure, style)
+    return figure
+
+
+def sketches(results: Result | Mapping[str, Result], style: PlotStyle) -> dict[str, Sketch]:
+    """As `figures`, but each is drawn when it is called, which is once at most."""
     kinds = [results.kind] if isinstance(results, Result) else [r.kind for r in results.values()]
     if len(set(kinds)) != 1:
         raise InputError(f"Only results of one kind can be overlaid, not {' and '.join(kinds)}.")
@@ -112,12 +133,30 @@ def figures(
     if plots and not draw:
         raise InputError(f"Results of kind {kinds[0]!r} cannot be overlaid. Plot one at a time.")
     with styled(style):
-        drawn: dict[str, Figure] = draw(results) if draw else {}
-        for figure in drawn.values():
-            _decorate(figure, style)
+        drawn = draw(results) if draw else {}
     if not drawn:
         raise InputError(f"This result of kind {kinds[0]!r} has no plot.")
-    return drawn
+    return {name: partial(_finished, each, style) for name, each in drawn.items()}
+
+
+def figures(
+    results: Result | Mapping[str, Result], style: PlotStyle | None = None
+) -> dict[str, Figure]:
+    """A result's figures by name, the main one first; or an overlay of labelled results."""
+    return {name: sketch() for name, sketch in sketches(results, style or PlotStyle()).items()}
+
+
+def laid_out(chosen: Mapping[str, Sketch], style: PlotStyle) -> Iterable[tuple[str, Figure]]:
+    """Draw one figure at a time and fix its layout, so that saving neither repeats nor moves it."""
+    with progress.task("Figures", len(chosen)) as advance:
+        for name, sketch in chosen.items():
+            figure = sketch()
+            with styled(style):
+                if engine := figure.get_layout_engine():
+                    engine.execute(figure)
+                figure.set_layout_engine(None)
+            yield name, figure
+            advance(1)
 
 
 def figure_bytes(figure: Figure, suffix: str, style: PlotStyle) -> bytes:
@@ -128,20 +167,26 @@ def figure_bytes(figure: Figure, suffix: str, style: PlotStyle) -> bytes:
     return content.getvalue()
 
 
-def figure_files(drawn: Mapping[str, Figure], path: Path, style: PlotStyle) -> dict[Path, bytes]:
+def figure_files(
+    chosen: Mapping[str, Sketch], paths: Sequence[Path], style: PlotStyle
+) -> dict[Path, bytes]:
     """A PDF has a page for each figure. Otherwise the further ones go to STEM-NAME.SUFFIX."""
-    if path.suffix.lower() == ".pdf":
-        from matplotlib.backends.backend_pdf import PdfPages
-
-        content = io.BytesIO()
-        with styled(style), PdfPages(content, metadata=UNDATED["pdf"]) as pages:
-            for figure in drawn.values():
-                pages.savefig(figure)
-        return {path: content.getvalue()}
+    books = [path for path in paths if path.suffix.lower() == ".pdf"]
     files: dict[Path, bytes] = {}
-    for name, figure in drawn.items():
-        target = path.with_stem(f"{path.stem}-{safe_name(name)}") if files else path
-        while target in files:
-            target = target.with_stem(target.stem + "_")
-        files[target] = figure_bytes(figure, path.suffix, style)
-    return files
+    book = io.BytesIO()
+    with ExitStack() as stack:
+        if books:
+            from matplotlib.backends.backend_pdf import PdfPages
+
+            stack.enter_context(styled(style))
+            pages = stack.enter_context(PdfPages(book, metadata=UNDATED["pdf"]))
+        for number, (name, figure) in enumerate(laid_out(chosen, style)):
+            if books:
+                pages.savefig(figure)
+            for path in dict.fromkeys(path for path in paths if path not in books):
+                target = path.with_stem(f"{path.stem}-{safe_name(name)}") if number else path
+                # Some disks do not tell upper case from lower.
+                while str(target).casefold() in {str(other).casefold() for other in files}:
+                    target = target.with_stem(target.stem + "_")
+                files[target] = figure_bytes(figure, path.suffix, style)
+    return dict.fromkeys(books, book.getvalue()) | files

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from infer import progress
 from infer.errors import InputError
 from infer.files import safe_name, write_files
 from infer.output import markup
-from infer.output.drawing import figure_bytes, figures
+from infer.output.drawing import figure_bytes, laid_out, sketches
 from infer.output.save import tables
 from infer.output.serial import to_json
 from infer.output.style import PlotStyle
@@ -45,13 +44,11 @@ def save_parts(
             continue
         files[Path(folder, "results", f"{part}.json")] = to_json(own)
         try:
-            drawn = figures(own, style) if part != "fit" else {}
+            drawn = sketches(own, style) if part != "fit" else {}
         except InputError:
             continue  # This part has no plot.
-        with progress.task(f"Figures of the {part}", len(drawn)) as advance:
-            for name, figure in drawn.items():
-                target = Path(folder, place("figures", part, name) + ".pdf")
-                files[target] = figure_bytes(figure, ".pdf", style)
-                advance(1)
+        for name, figure in laid_out(drawn, style):
+            target = Path(folder, place("figures", part, name) + ".pdf")
+            files[target] = figure_bytes(figure, ".pdf", style)
     write_files(files)
     return list(files)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from infer import progress
-from infer.output.drawing import figure_bytes, figures
+from infer.output.drawing import figure_bytes, laid_out, sketches
 from infer.output.html import cell_html, figure_html, table_html, text
 from infer.output.plots.report import drawn_channels
 from infer.output.plots.yields import has_distribution
@@ -114,13 +113,10 @@ def page(result: ReportResult, style: PlotStyle) -> str:
         style.title or Path(result.source).name,
         msgspec.structs.replace(style, title=None),
     )
-    drawn, images = figures(result, style), {}
-    with progress.task("Figures", len(drawn)) as advance:
-        for name, figure in drawn.items():
-            images[name] = figure_html(
-                figure_bytes(figure, ".svg", style), name, figure.get_figwidth()
-            )
-            advance(1)
+    images = {
+        name: figure_html(figure_bytes(figure, ".svg", style), name, figure.get_figwidth())
+        for name, figure in laid_out(sketches(result, style), style)
+    }
 
     content = {"Summary": _summary(result), "Warnings": _warnings(result)}
     for section in _sections(result):

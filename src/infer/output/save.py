@@ -80,16 +80,12 @@ def plot_files(
     """The content of the plots of a result, or of an overlay of labelled results."""
     if not paths:
         return {}
-    from infer.output.drawing import figure_files, figures
+    from infer.output.drawing import figure_files, sketches
 
-    files: dict[Path, bytes] = {}
-    for path in paths:
-        # Drawn afresh, because saving a figure moves its layout a little.
-        drawn = figures(results, style)
-        if figure is not None:
-            drawn = dict(_matching(list(drawn.items()), figure, "figure"))
-        files |= figure_files(drawn, path, style)
-    return files
+    chosen = sketches(results, style)
+    if figure is not None:
+        chosen = dict(_matching(list(chosen.items()), figure, "figure"))
+    return figure_files(chosen, paths, style)
 
 
 def save(

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from infer.output.canvas import LEVEL, ONE_SIGMA, TWO_SIGMA, colour, label, new_figure
+from infer.output.canvas import LEVEL, ONE_SIGMA, TWO_SIGMA, Sketch, colour, label, new_figure
 from infer.output.rows import ROW_FONT, draw_estimates, inches, name_rows, rows_figure, shown
 from infer.output.table import Measured
 from infer.output.views.pulls import by_interest, correlations_among
@@ -38,19 +39,19 @@ def _order(name: str, pull: Pull) -> tuple[bool, str]:
     return pull.per_bin, re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold())
 
 
-def figures(result: PullsResult) -> dict[str, Figure]:
+def figures(result: PullsResult) -> dict[str, Sketch]:
     """Past 360 parameters, only the 120 that the fit changed most get a row."""
     names, caption = sorted(result.pulls, key=lambda name: _order(name, result.pulls[name])), ""
     if len(names) > MOST_PAGES * ROWS_PER_PAGE:
         names = [name for name, _ in by_interest(result)][: PAGES_OF_A_LARGE_MODEL * ROWS_PER_PAGE]
         caption = f"The {len(names)} most changed of {len(result.pulls)}"
-    drawn = {}
+    drawn: dict[str, Sketch] = {}
     for page, own in enumerate(_pages(names), start=1):
-        drawn[f"pulls-{page}"] = _pulls(result, own, caption)
+        drawn[f"pulls-{page}"] = partial(_pulls, result, own, caption)
     for page, own in enumerate(_pages(list(result.factors))[:MOST_PAGES], start=1):
-        drawn[f"factors-{page}"] = _factors(result, own)
+        drawn[f"factors-{page}"] = partial(_factors, result, own)
     if len(result.correlated) > 1:
-        drawn["correlations"] = _correlations(result)
+        drawn["correlations"] = partial(_correlations, result)
     return drawn
 
 

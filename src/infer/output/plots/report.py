@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from infer.output.canvas import Sketch
 from infer.output.kinds import module_for
 from infer.output.plots.yields import distributions, has_distribution, summaries
 from infer.stats.diagnostics.common import information_on_signal
@@ -26,8 +27,8 @@ def drawn_channels(result: YieldsResult) -> list[str]:
     return sorted(names, key=sensitivity, reverse=True)[:MOST_CHANNELS]
 
 
-def figures(result: ReportResult) -> dict[str, Figure]:
-    drawn = {}
+def figures(result: ReportResult) -> dict[str, Figure | Sketch]:
+    drawn: dict[str, Figure | Sketch] = {}
     for part, own in result.parts.items():
         if isinstance(own, YieldsResult):
             found = summaries(own) | distributions(own, drawn_channels(own))

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from infer.model.arrays import Floats
-from infer.output.canvas import COLOURS, LEVEL, label
+from infer.output.canvas import COLOURS, LEVEL, Sketch, label
 from infer.output.rows import inches, shown
 from infer.output.stack import Layer, Stack, stack_figure
 from infer.output.views.yields import (
@@ -29,20 +30,20 @@ SIGNAL_COLOURS = (LEVEL, "#e8566f", "#7a1400")
 BACKGROUND_COLOURS = tuple(shade for shade in COLOURS if shade != LEVEL)
 
 
-def figures(result: YieldsResult) -> dict[str, Figure]:
+def figures(result: YieldsResult) -> dict[str, Sketch]:
     return summaries(result) | distributions(result, result.channels)
 
 
-def summaries(result: YieldsResult) -> dict[str, Figure]:
+def summaries(result: YieldsResult) -> dict[str, Sketch]:
     places = channel_places(result)
     pages = np.array_split(np.arange(len(places)), -(-len(places) // CHANNELS_PER_PAGE))
-    drawn = {}
+    drawn: dict[str, Sketch] = {}
     for stage in STAGES:
         for number, page in enumerate(pages, start=1):
             own = [places[index] for index in page]
             names = [shown(place.name, place.channel.look.label) for place in own]
             suffix = f"-{number}" if len(pages) > 1 else ""
-            drawn[f"summary-{stage}{suffix}"] = _named(result, own, names, stage, None, "")
+            drawn[f"summary-{stage}{suffix}"] = partial(_named, result, own, names, stage, None, "")
     return drawn
 
 
@@ -51,9 +52,9 @@ def has_distribution(channel: ChannelYields) -> bool:
     return len(channel.prefit.total.values) > 1
 
 
-def distributions(result: YieldsResult, channels: Collection[str]) -> dict[str, Figure]:
+def distributions(result: YieldsResult, channels: Collection[str]) -> dict[str, Sketch]:
     return {
-        f"{stage}-{name}": _distribution(result, name, stage)
+        f"{stage}-{name}": partial(_distribution, result, name, stage)
         for name, channel in result.channels.items()
         if name in channels and has_distribution(channel)
         for stage in STAGES
