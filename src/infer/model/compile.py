@@ -128,9 +128,8 @@ def _effects(channel: spec.Channel, layout: Layout) -> _Effects:
 
 def _segments(index: int, channel: spec.Channel, effects: _Effects) -> list[_Group]:
     n_samples = len(channel.samples)
-    of_rates = frozenset(
-        entry[0] for entry in (*effects.rates, *effects.log_normals, *effects.powers)
-    )
+    of_rates = frozenset(entry[0] for entry in effects.rates + effects.log_normals)
+    of_rates |= {parameter for parameter, _, _ in effects.powers}
     of_templates = frozenset(entry[0] for entry in effects.shapes)
     per_bin = n_samples * (1 + len(of_rates | of_templates))
     length = 1 if effects.across_channels else max(_LARGEST_SEGMENT // per_bin, 50)
