@@ -124,8 +124,7 @@ class Block:
     def add_gradient(self, values: BlockValues, slope: Floats, gradient: Floats) -> None:
         """Add the gradient of sum(slope * yields) to a (parameter, batch) array."""
         by_norm, by_template = self._weights(values, slope)
-        relative = values.norms.relative[0]
-        gradient[self.shared[self.norm_part]] += np.einsum("ksb,sb->kb", relative, by_norm)
+        gradient[self.shared[self.norm_part]] += self.norms.pullback(values.norms, by_norm)
         if self.template_part.stop:
             pulled = self.templates.pullback(values.templates, by_template)
             gradient[self.shared[self.template_part]] += pulled
@@ -138,7 +137,7 @@ class Block:
     def _pieces(self, values: BlockValues) -> tuple[Floats, Floats]:
         """Batch first: d ln norm as (segment, sample, k) and d template as (bin, sample, k)."""
         n_bins, n_samples, batch = values.cells.shape
-        norm = np.ascontiguousarray(values.norms.relative[0].T)
+        norm = self.norms.slopes(values.norms)
         template = self.templates.jacobian(values.templates)
         return (
             norm.reshape(batch, len(self.segments), n_samples, -1),
@@ -197,8 +196,7 @@ class Block:
         norm = norm.reshape(batch, len(by_norm), -1)
         among_norms = norm.swapaxes(1, 2) @ (norm * by_norm.T[:, :, None])
         # Set, not corrected: (f'/f)^2 dwarfs f''/f where a factor is near zero.
-        own = np.einsum("ksb,sb->bk", values.norms.relative[1], by_norm)
-        np.einsum("bii->bi", among_norms)[...] = own
+        np.einsum("bii->bi", among_norms)[...] = self.norms.curvature(values.norms, by_norm).T
         if values.errors is not None:
             coupling = (first * BinErrors.coupling(values.errors)).reshape(batch, n_bins, -1)
             by_segment = self._sum_by_segment(coupling).reshape(batch, -1, n_samples, n_samples)

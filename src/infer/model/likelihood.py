@@ -84,9 +84,9 @@ class Likelihood:
     def _sizes(self) -> tuple[int, int]:
         """Roughly how many numbers a gradient and a Hessian keep per point."""
         cells = [b.templates.nominal.size for b in self.blocks]
-        factors = sum(b.norms.coefficients[..., 0].size for b in self.blocks)
+        factors = sum(b.norms.size for b in self.blocks)
         jacobians = max(n * len(b.shared) for n, b in zip(cells, self.blocks, strict=True))
-        gradient = 2 * factors + 6 * sum(cells) + 20 * len(self.parameters)
+        gradient = 4 * factors + 6 * sum(cells) + 20 * len(self.parameters)
         return gradient, gradient + 2 * jacobians + 4 * len(self._structure[0]) ** 2
 
     def batch_size(self, order: int) -> int:
