@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 import infer
 from infer.minimize import newton
-from infer.minimize.factor import Factor
+from infer.minimize.factor import Factor, Inverse
 from infer.stats.context import Context
 from tests.random_workspaces import random_workspace
 from tests.small_workspaces import channel, modifier, one_bin
@@ -38,6 +38,13 @@ def test_the_factorisation_solves_the_dense_system(seed):
     expected = np.linalg.solve(hessian.dense()[0][np.ix_(~held, ~held)], vectors[~held])
     assert solution[~held] == pytest.approx(expected, rel=1e-5, abs=1e-8)
     assert not solution[held].any()
+
+    inverse, whole = Inverse(hessian, held, np.ones(len(x))), np.zeros((len(x), len(x)))
+    whole[np.ix_(~held, ~held)] = np.linalg.inv(hessian.dense()[0][np.ix_(~held, ~held)])
+    some = rng.permutation(len(x))[: 1 + 2 * len(x) // 3]
+    assert inverse.times(vectors) == pytest.approx(whole @ vectors, rel=1e-5, abs=1e-8)
+    assert inverse.diagonal() == pytest.approx(whole.diagonal(), rel=1e-5, abs=1e-8)
+    assert inverse.among(some) == pytest.approx(whole[np.ix_(some, some)], rel=1e-5, abs=1e-8)
 
 
 @settings(max_examples=30)

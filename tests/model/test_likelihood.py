@@ -171,3 +171,20 @@ def test_published_likelihoods_are_pyhfs(shared, name):
     x = [result.parameters[name].value for name in model.parameters.names]
     oracle = Oracle(json.loads(path.read_text()), model)
     assert result.twice_nll == pytest.approx(oracle.twice_nll(x), abs=1e-6)
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 10**6))
+def test_one_parameter_at_a_time(seed):
+    likelihood = infer.load(random_workspace(seed)).likelihood
+    x, rng = likelihood.parameters.init, np.random.default_rng(seed)
+    shared = np.flatnonzero(~likelihood.parameters.per_bin)
+    values = x[shared] + rng.normal(size=len(shared))
+    points = np.where(np.equal.outer(shared, np.arange(len(x))), values[:, None], x)
+    assert likelihood.shifted_yields(x, shared, values) == pytest.approx(likelihood.yields(points))
+
+    steps, weights = 1e-6 * np.eye(len(x)), rng.random(likelihood.n_bins)
+    slopes = (likelihood.yields(x + steps) - likelihood.yields(x - steps)) / 2e-6
+    assert likelihood.sensitivity(x, weights) == pytest.approx(
+        slopes**2 @ weights, rel=1e-5, abs=1e-6
+    )

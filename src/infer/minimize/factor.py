@@ -1,10 +1,11 @@
 """Solving with a Hessian: per-bin parameters are eliminated first, by a Schur complement."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from infer.model.arrays import Floats, Mask
+from infer.model.arrays import Floats, Indices, Mask
 from infer.model.hessian import BlockHessian, Hessian, Placement
 
 # Curvatures are measured against `metric`, that of each parameter's constraint or natural range.
@@ -59,10 +60,10 @@ class Factor:
         for place, whiten, coupling in self._eliminated:
             whitened.append((whiten @ vectors[:, place.local]).reshape(batch, -1, n))
             right[:, place.rows] -= coupling.swapaxes(1, 2) @ whitened[-1]
-        return self._substitute(
-            np.asarray(np.linalg.solve(self._schur, right * self._free[..., None]), dtype=float),
-            whitened,
-        )
+        return self._substitute(self._solve_shared(right * self._free[..., None]), whitened)
+
+    def _solve_shared(self, right: Floats) -> Floats:
+        return np.asarray(np.linalg.solve(self._schur, right), dtype=float)
 
     def _substitute(self, shared: Floats, whitened: list[Floats] | None) -> Floats:
         batch, _, n = shared.shape
@@ -83,6 +84,67 @@ class Factor:
             if curvatures[0] - self.damping[fit] < -_FLAT:
                 directions[fit, :, 0] = axes[:, 0] * scale * self._free[fit]
         return self._substitute(directions, None)[..., 0]
+
+
+class Inverse(Factor):
+    """One Hessian that is solved with many times, or whose inverse is wanted entry by entry.
+
+    That inverse is R S R' + L, where S is the inverse among the shared parameters, R says how each
+    parameter follows them, and L is each bin's own inverse. It is never built whole.
+    """
+
+    def __init__(self, hessian: Hessian, held: Mask, metric: Floats) -> None:
+        """`held` and `metric` are (parameter,)."""
+        super().__init__(hessian, held[None], metric[None])
+
+    @cached_property
+    def _among_shared(self) -> Floats:
+        return np.asarray(np.linalg.inv(self._schur[0]) * self._free)
+
+    def _solve_shared(self, right: Floats) -> Floats:
+        return self._among_shared @ right
+
+    def times(self, vectors: Floats) -> Floats:
+        """For (parameter, n) vectors."""
+        return np.asarray(self.solve(vectors[None])[0])
+
+    @cached_property
+    def _bins(self) -> list[tuple[Placement, Floats, Floats]]:
+        """For each block, R as (bin, layer, shared) and L as (bin, layer, layer)."""
+        parts = []
+        for place, whiten, coupling in self._eliminated:
+            back = whiten[0].swapaxes(1, 2)
+            coupling = coupling.reshape(*place.local.shape, coupling.shape[2])
+            parts.append((place, -back @ coupling, back @ whiten[0]))
+        return parts
+
+    def diagonal(self) -> Floats:
+        diagonal = np.zeros(self._size)
+        diagonal[self._shared] = self._among_shared.diagonal()
+        for place, follows, own in self._bins:
+            follows = follows[place.has_local]
+            through = follows @ self._among_shared[place.rows][:, place.rows]
+            direct = np.einsum("nii->ni", own)[place.has_local]
+            diagonal[place.local[place.has_local]] = direct + (through * follows).sum(axis=1)
+        return diagonal
+
+    def among(self, which: Indices) -> Floats:
+        """The square part for these distinct parameters."""
+        # The last row and column take whatever is not asked for.
+        position = np.full(self._size, -1)
+        position[which] = np.arange(len(which))
+        response = np.zeros((len(which) + 1, len(self._shared)))
+        part = np.zeros((len(which) + 1, len(which) + 1))
+        columns = np.arange(len(self._shared))
+        response[position[self._shared], columns] = 1.0
+        for place, follows, own in self._bins:
+            rows = np.where(place.has_local, position[place.local], -1)
+            bins = np.flatnonzero((rows >= 0).any(axis=1))
+            response[rows[bins, :, None], columns[place.rows]] = follows[bins]
+            part[rows[bins, :, None], rows[bins, None]] = own[bins]
+        used = np.flatnonzero(response[:-1].any(axis=0))
+        response = response[:-1, used]
+        return part[:-1, :-1] + response @ self._among_shared[np.ix_(used, used)] @ response.T
 
 
 def _eliminate(

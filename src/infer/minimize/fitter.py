@@ -9,7 +9,7 @@ import numpy as np
 from infer.errors import FitError
 from infer.minimize.box import Box
 from infer.minimize.descent import FIRST_SOFTNESS, Descent, Scales, Status
-from infer.minimize.factor import Factor
+from infer.minimize.factor import Inverse
 from infer.minimize.guided import Guide, guided
 from infer.minimize.minuit import migrad
 from infer.minimize.newton import newton
@@ -85,18 +85,11 @@ class Fitter:
         The POI is at zero for this, so a signal of any size is measured against the background.
         """
         table, likelihood = self.model.parameters, self.likelihood
-        x = table.nominal.copy()
-        base = x.copy()
+        base = table.nominal.copy()
         if self.model.poi_index is not None and free[self.model.poi_index]:
             base[self.model.poi_index] = 0.0
         variance = np.abs(likelihood.yields(base)) + 1.0
-        nominal = likelihood.yields(x)
-        information = np.empty(free.sum())
-        chosen = np.flatnonzero(free)
-        for start in range(0, len(chosen), 256):
-            some = chosen[start : start + 256]
-            slopes = likelihood.yields(x + np.equal.outer(some, np.arange(len(x)))) - nominal
-            information[start : start + 256] = (slopes**2 / variance).sum(axis=1)
+        information = likelihood.sensitivity(table.nominal, 1 / variance)[free]
         return np.where(information > 1e-80, information, 1.0) ** -0.5
 
     def start(self, data: Floats, box: Box | None = None) -> Floats:
@@ -121,10 +114,10 @@ class Fitter:
         """The Hessian at `x`, for fits near it. Without data, the expected one, as for toys."""
         hessian = self.curvature(x, self.likelihood.expected_data(x) if data is None else data)
         fixed = self.model.parameters.fixed
-        metric = 2 / self.scales.natural(x[:, None]).T ** 2
+        metric = 2 / self.scales.natural(x[:, None])[:, 0] ** 2
         # A flat direction would make every first step enormous.
         hessian.constraints[...] += 0.01 * metric * self.scales.free.T
-        return Guide(Factor(hessian, fixed[None], metric), ~fixed)
+        return Guide(Inverse(hessian, fixed, metric), ~fixed)
 
     def fit(
         self,

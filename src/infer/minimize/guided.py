@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infer.minimize.descent import Descent, Scales, Status
-from infer.minimize.factor import Factor
+from infer.minimize.factor import Inverse
 from infer.model.arrays import Floats, Indices, Mask
 from infer.model.likelihood import Likelihood
 
@@ -19,23 +19,20 @@ _MOST_PINS = 4
 _MOST_REFUSALS = 8
 
 # Up to this many parameters, multiplying by the whole inverse beats solving block by block.
-_DENSE_INVERSE = 1000
+_DENSE_INVERSE = 500
 
 
 class Guide:
     """One inverse Hessian, which many fits share."""
 
-    def __init__(self, factor: Factor, free: Mask) -> None:
+    def __init__(self, inverse: Inverse, free: Mask) -> None:
         self.free = free[:, None]
-        self._factor = factor
-        dense = len(free) <= _DENSE_INVERSE
-        self._inverse = factor.solve(np.eye(len(free))[None])[0] if dense else None
+        self._inverse = inverse
+        self._dense = inverse.times(np.eye(len(free))) if len(free) <= _DENSE_INVERSE else None
 
     def times(self, vectors: Floats) -> Floats:
         """For (parameter, batch) vectors."""
-        if self._inverse is None:
-            return np.asarray(self._factor.solve(vectors[None])[0])
-        return np.asarray(self._inverse @ vectors)
+        return self._inverse.times(vectors) if self._dense is None else self._dense @ vectors
 
     def response(self, parameters: Indices) -> Floats:
         """(parameter, batch): how the minimum moves per unit shift of each of these parameters."""

@@ -48,18 +48,19 @@ class Probes:
             x[poi] = 10 * self.fitter.scales.unit[poi, 0]
         return x
 
-    @np.errstate(all="ignore")
-    def _bends(self, shifts: Floats) -> tuple[Floats, Floats]:
-        """For each shift, the bend of every bin and its size."""
-        x, yields = self._reference, self.fitter.likelihood.yields
-        centre = yields(x)
-        bends = yields(x + shifts) + yields(x - shifts) - 2 * centre
+    def _bends(self, ends: Floats) -> tuple[Floats, Floats]:
+        """Every bin's bend and its size, from the yields of some shifts and their opposites."""
+        centre = self.fitter.likelihood.yields(self._reference)
+        bends = ends[: len(ends) // 2] + ends[len(ends) // 2 :] - 2 * centre
         return bends, np.abs(bends / np.sqrt(np.abs(centre) + 0.1)).max(axis=1)
 
     @cached_property
+    @np.errstate(all="ignore")
     def _worst(self) -> tuple[Indices, Floats, Floats]:
-        candidates = np.flatnonzero(self._varied)
-        bends, sizes = self._bends(np.equal.outer(candidates, np.arange(len(self._varied))))
+        x, candidates = self._reference, np.flatnonzero(self._varied)
+        values = np.append(x[candidates] + 1, x[candidates] - 1)
+        ends = self.fitter.likelihood.shifted_yields(x, np.tile(candidates, 2), values)
+        bends, sizes = self._bends(ends)
         worst = np.argsort(-sizes, kind="stable")[:_MOST_SUSPECTS]
         worst = worst[sizes[worst] > _LEAST_BEND]
         return candidates[worst], bends[worst], sizes[worst]
@@ -70,10 +71,12 @@ class Probes:
         return self._worst[0]
 
     @cached_property
+    @np.errstate(all="ignore")
     def rugged(self) -> bool:
         """Whether ordinary values of all systematics together bend some yield far beyond what the
         data resolve, so that several of them can conspire."""
-        _, sizes = self._bends(mirrored_noise(16, self._varied)[:8])
+        points = self._reference + mirrored_noise(16, self._varied)
+        _, sizes = self._bends(self.fitter.likelihood.yields(points))
         return not np.sort(sizes)[len(sizes) // 2] < _RUGGED_BEND
 
     @np.errstate(all="ignore")
@@ -122,10 +125,8 @@ class Probes:
         distance = values - x[suspects, None]
         # The constraint alone must not cost more than the whole of the present deviance.
         worthwhile = (np.abs(distance) > 0.15) & (bound < fit.deviance[0] + 1)
-        rows = np.nonzero(worthwhile)[0]
-        points = np.tile(x, (len(rows), 1))
-        points[np.arange(len(rows)), suspects[rows]] = values[worthwhile]
-        bound[worthwhile] += (likelihood.yields(points) - present) @ slope
+        shifted = suspects[np.nonzero(worthwhile)[0]], values[worthwhile]
+        bound[worthwhile] += (likelihood.shifted_yields(x, *shifted) - present) @ slope
         worthwhile &= bound < _MARGIN * np.minimum(distance**2, 1.0)
         chosen = []
         for side in (distance < 0, distance > 0):

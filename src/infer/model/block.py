@@ -170,6 +170,12 @@ class Block:
             by_local += values.errors.shares[..., 0].swapaxes(1, 2)
         return self._sum_derivatives(values, self._pieces(values), each, by_norm)[0], by_local
 
+    def add_sensitivity(self, values: BlockValues, weights: Floats, total: Floats) -> None:
+        """At one point, add each parameter's sum over bins of weight * (d yield)^2."""
+        by_shared, by_local = (part.sum(axis=1) ** 2 for part in self.cell_derivatives(values))
+        total[self.shared] += weights @ by_shared
+        total[self.local[self.has_local]] += (weights[:, None] * by_local)[self.has_local]
+
     def hessian(self, values: BlockValues, slope: Floats, curvature: Floats) -> BlockHessian:
         """The Hessian of a sum of functions of the yields, given their two derivatives."""
         n_bins, n_samples, batch = values.cells.shape

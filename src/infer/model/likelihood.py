@@ -205,6 +205,29 @@ class Likelihood:
                 result[start : start + step, block.bins] = block.evaluate(chunk, 0).yields.T
         return result if x.ndim > 1 else result[0]
 
+    def shifted_yields(self, x: Floats, parameters: Indices, values: Floats) -> Floats:
+        """(shift, bin): with one shared parameter at a time at another value. Only the blocks that
+        it touches are evaluated again."""
+        result = np.empty((len(parameters), self.n_bins))
+        step = self.batch_size(0)
+        for block in self.blocks:
+            own = np.flatnonzero(np.isin(parameters, block.shared, kind="table"))
+            if len(own) < len(parameters):
+                result[:, block.bins] = block.evaluate(x[:, None], 0).yields.T
+            for start in range(0, len(own), step):
+                some = own[start : start + step]
+                points = np.repeat(x[:, None], len(some), axis=1)
+                points[parameters[some], np.arange(len(some))] = values[some]
+                result[some, block.bins] = block.evaluate(points, 0).yields.T
+        return result
+
+    def sensitivity(self, x: Floats, weights: Floats) -> Floats:
+        """For each parameter, the sum over bins of weight * (d yield / d parameter)^2."""
+        total = np.zeros(len(x))
+        for block in self.blocks:
+            block.add_sensitivity(block.evaluate(x[:, None], 1), weights[block.bins], total)
+        return total
+
     def expected_data(self, x: Floats) -> Floats:
         """The Asimov data at `x`, auxiliary data included."""
         table = self.parameters

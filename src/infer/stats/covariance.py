@@ -6,7 +6,7 @@ import numpy as np
 
 from infer.errors import FitError
 from infer.minimize.box import Box
-from infer.minimize.factor import Factor
+from infer.minimize.factor import Inverse
 from infer.minimize.fitter import Fitter
 from infer.model.arrays import Floats, Indices, Mask
 
@@ -15,8 +15,6 @@ _UNBOUNDED = 1e6
 
 # Holds a flat direction, yet hardly moves the errors of what the data do measure.
 _FLAT_RIDGE = 1e-4
-
-_COLUMNS_AT_ONCE = 500
 
 
 class Covariance:
@@ -32,11 +30,11 @@ class Covariance:
         self.fixed: Mask = lower == upper
         self.at_bound: Mask = ((x <= lower) | (x >= upper)) & ~self.fixed
         natural = fitter.scales.natural(x[:, None])[:, 0]
-        metric = (2 / natural**2)[None]
+        metric = 2 / natural**2
         free_factors = np.flatnonzero(~likelihood.parameters.constrained & ~self.fixed)
 
         def unbounded(which: Indices) -> Indices:
-            variances = self.columns(which)[which, np.arange(len(which))]
+            variances = 2 * self._inverse.diagonal()[which]
             return which[variances > _UNBOUNDED * natural[which] ** 2]
 
         # The expected Hessian is exactly singular in a flat valley; the observed one only nearly.
@@ -44,7 +42,7 @@ class Covariance:
         # Without this, the solver would replace a per-bin parameter's missing curvature by a guess.
         ridge = 2e-9 * metric * likelihood.parameters.per_bin
         expected.constraints[...] += ridge
-        self._factor = Factor(expected, self.fixed[None], metric)
+        self._inverse = Inverse(expected, self.fixed, metric)
         self.undetermined: Mask = np.zeros(len(x), dtype=bool)
         """Free factors without effect, or that the data cannot tell from others."""
         self.undetermined[unbounded(free_factors)] = True
@@ -52,40 +50,40 @@ class Covariance:
         hessian = likelihood.hessian(x, data)
         hessian.constraints[...] += ridge + _FLAT_RIDGE * metric * self.undetermined
         self.held: Mask = self.fixed.copy()
-        self._factor = Factor(hessian, self.held[None], metric)
-        if self._factor.damping[0] or unbounded(np.flatnonzero(self.at_bound)).size:
+        self._inverse = Inverse(hessian, self.held, metric)
+        if self._inverse.damping[0] or unbounded(np.flatnonzero(self.at_bound)).size:
             self.held |= self.at_bound
-            self._factor = Factor(hessian, self.held[None], metric)
-        if self._factor.damping[0] or unbounded(free_factors).size:
+            self._inverse = Inverse(hessian, self.held, metric)
+        if self._inverse.damping[0] or unbounded(free_factors).size:
             # On the wall at zero yield the constraint, not the curvature, makes the minimum.
             if (likelihood.yields(x) > 0).all():
-                direction = self._factor.downhill(np.array([True]))[0] / natural
+                direction = self._inverse.downhill(np.array([True]))[0] / natural
                 names = likelihood.parameters.listed(np.argsort(-np.abs(direction))[:3])
                 raise FitError(
                     f"The likelihood does not curve upwards at its minimum along {names}, so there "
                     "are no errors. Check those parameters, or hold one with --fix."
                 )
             self.held[free_factors] = True
-            self._factor = Factor(hessian, self.held[None], metric)
+            self._inverse = Inverse(hessian, self.held, metric)
 
     def times(self, vectors: Floats) -> Floats:
         """The covariance times (parameter, n) vectors, without building the matrix."""
-        return np.asarray(2 * self._factor.solve(vectors[None])[0])
+        return 2 * self._inverse.times(vectors)
 
     def columns(self, which: Indices) -> Floats:
         """(parameter, len(which))"""
-        size = len(self.fixed)
-        result = np.empty((size, len(which)))
-        for start in range(0, len(which), _COLUMNS_AT_ONCE):
-            some = slice(start, start + _COLUMNS_AT_ONCE)
-            result[:, some] = self.times(np.equal.outer(np.arange(size), which[some]) * 1.0)
-        return result
+        return self.times(np.equal.outer(np.arange(len(self.fixed)), which) * 1.0)
+
+    def among(self, which: Indices) -> Floats:
+        """The square part for these distinct parameters."""
+        return 2 * self._inverse.among(which)
 
     @cached_property
     def matrix(self) -> Floats:
-        return self.columns(np.arange(len(self.fixed)))
+        return self.among(np.arange(len(self.fixed)))
 
     @cached_property
     def errors(self) -> Floats:
         """NaN for a parameter that is held or undetermined."""
-        return np.where(self.held | self.undetermined, np.nan, np.sqrt(self.matrix.diagonal()))
+        variances = np.where(self.held | self.undetermined, np.nan, self._inverse.diagonal())
+        return np.sqrt(2 * variances)

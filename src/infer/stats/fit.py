@@ -78,7 +78,7 @@ def fit_in(context: Context, *, minos: Sequence[str] | None = None) -> FitResult
         pass
 
     x, covariance = context.best_fit.x[0], context.covariance
-    errors, matrix, edm = covariance.errors.copy(), covariance.matrix, None
+    errors, matrix, edm = covariance.errors.copy(), None, None
     measured = np.flatnonzero(np.isfinite(errors))
     # MINUIT has no way to rest on the wall at zero yield, or in a flat valley.
     regular = (model.likelihood.yields(x) >= 0).all() and not covariance.undetermined.any()
@@ -90,6 +90,7 @@ def fit_in(context: Context, *, minos: Sequence[str] | None = None) -> FitResult
             if context.settle(lower):
                 return fit_in(context, minos=minos)
         elif verdict.valid and verdict.covariance is not None:
+            matrix = np.zeros((len(x), len(x)))
             matrix[np.ix_(measured, measured)] = verdict.covariance
             errors[measured] = np.sqrt(verdict.covariance.diagonal())
             ran, edm = ("newton+minuit" if ran == "newton" else ran), verdict.edm
@@ -121,14 +122,15 @@ def fit_in(context: Context, *, minos: Sequence[str] | None = None) -> FitResult
     )
 
 
-def correlation(context: Context, which: Indices, matrix: Floats) -> Correlation:
-    """Among those of `which` that have errors."""
+def correlation(context: Context, which: Indices, matrix: Floats | None = None) -> Correlation:
+    """Among those of `which` that have errors, from the fit's covariance or from `matrix`."""
     table = context.model.parameters
     which = which[np.isfinite(context.covariance.errors[which])]
     if len(which) > LARGEST_CORRELATION:
         which = which[~table.per_bin[which] | (which == context.model.poi_index)]
-    errors = np.sqrt(matrix.diagonal()[which])
-    values = matrix[np.ix_(which, which)] / np.outer(errors, errors)
+    part = context.covariance.among(which) if matrix is None else matrix[np.ix_(which, which)]
+    errors = np.sqrt(part.diagonal())
+    values = part / np.outer(errors, errors)
     values = ((values + values.T) / 2).clip(-1, 1)
     np.fill_diagonal(values, 1.0)
     return Correlation(names=[table.names[i] for i in which], matrix=values.tolist())
