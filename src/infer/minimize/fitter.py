@@ -21,6 +21,9 @@ from infer.model.model import Model
 
 _SOFT = np.full((1, 1), FIRST_SOFTNESS)
 
+# Fits times data in one chunk. It needs about a hundred arrays of this size.
+_MOST_VALUES = 500_000
+
 
 @dataclass(frozen=True)
 class Fits:
@@ -168,7 +171,7 @@ class Fitter:
         (batch,) = np.broadcast_shapes(*(array.shape[:1] for array in arrays))
         arrays = tuple(np.broadcast_to(array, (batch, array.shape[1])) for array in arrays)
         found = Fits(np.empty(arrays[0].shape), np.empty(batch), np.empty(arrays[0].shape))
-        size = min(4 * self.likelihood.batch_size(1), 4096)
+        size = min(4 * self.likelihood.batch_size(1), 4096, _MOST_VALUES // arrays[1].shape[1] + 1)
         for first in range(0, batch, size):
             chunk = slice(first, first + size)
             fits = Descent.begin(self.likelihood, *(array[chunk].T.copy() for array in arrays))

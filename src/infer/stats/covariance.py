@@ -86,4 +86,4 @@ class Covariance:
     def errors(self) -> Floats:
         """NaN for a parameter that is held or undetermined."""
         variances = np.where(self.held | self.undetermined, np.nan, self._inverse.diagonal())
-        return np.sqrt(2 * variances)
+        return np.asarray(np.sqrt(2 * variances))
