@@ -181,3 +181,11 @@ def test_a_cards_lumi_and_ranges_are_no_obstacle(tmp_path):
 def test_a_flat_nuisance_cannot_remove_anothers_constraint(tmp_path):
     card = write(tmp_path / "c.txt", CARD + "jet_scale lnU - 2")
     assert "different kinds of constraint" in refusal(combine, [example(), card], poi="mu")
+
+
+def test_a_patched_workspace_reads_back_without_its_patch(tmp_path):
+    document = example() | {"version": "infer-1", "groups": {"free": ["shape", "mu"]}}
+    made = convert(document, patches=[[{"op": "remove", "path": "/channels/1"}]])
+    assert "pyhf cannot read" in made.save(tmp_path / "w.json")[0]
+    analysis = read_analysis(tmp_path / "w.json")
+    assert (analysis.workspace.groups, analysis.leftover_data) == ({"free": ["mu"]}, [])

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from infer.cli.pairs import by_name
 from infer.cli.types import INPUT, OUTPUT, REAL, confidence_level, named_range, named_value
 
 Callback = Callable[..., Any]
@@ -44,14 +45,6 @@ def _default_workspace(context: click.Context, _: click.Parameter, given: str | 
     return default_workspace() if given is None else given
 
 
-def _by_name(_: click.Context, option: click.Parameter, pairs: Any) -> dict[str, Any]:
-    values = dict(pairs)
-    for name, value in pairs:
-        if values[name] != value:
-            raise click.BadParameter(f"{name!r} is given twice, differently.", param=option)
-    return values
-
-
 workspace_argument = click.argument(
     "source", metavar="[WORKSPACE]", type=INPUT, required=False, callback=_default_workspace
 )
@@ -62,12 +55,13 @@ patch_options = stack(
     click.option("--patchset", type=INPUT, help="A patchset to take the patch of --point from."),
     click.option("--point", metavar="NAME", help="The patch to take from --patchset."),
 )
+mass_option = click.option("--mass", type=REAL, help="The value of $MASS in a datacard.")
 measurement_options = stack(
     click.option("--measurement", metavar="NAME", help="The measurement.  [default: the first]"),
     click.option(
         "--poi", metavar="NAME", help="The parameter of interest.  [default: the measurement's]"
     ),
-    click.option("--mass", type=REAL, help="The value of $MASS in a datacard."),
+    mass_option,
 )
 parameter_options = stack(
     click.option(
@@ -75,7 +69,7 @@ parameter_options = stack(
         type=named_value,
         metavar="GLOB[=VALUE]",
         multiple=True,
-        callback=_by_name,
+        callback=by_name,
         help="Hold parameters at a value, or else where they start. Repeatable.",
     ),
     click.option(
@@ -83,7 +77,7 @@ parameter_options = stack(
         type=named_range,
         metavar="NAME=LO:HI",
         multiple=True,
-        callback=_by_name,
+        callback=by_name,
         help="Physical bounds, which are never widened. Repeatable.",
     ),
     click.option(
@@ -93,7 +87,7 @@ parameter_options = stack(
         "--inject",
         type=REAL,
         metavar="MU",
-        help="Stay blind, with this POI in the data.  [default: 0 for limit and test, else 1]",
+        help="Stay blind, with this POI in the data.  [default: 0 for limits and test, else 1]",
     ),
     click.option(
         "--blind",

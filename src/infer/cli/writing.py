@@ -9,7 +9,7 @@ import click
 from infer.cli.command import input_files
 from infer.cli.messages import report
 from infer.cli.options import gather
-from infer.cli.types import OUTPUT, REAL
+from infer.cli.types import OUTPUT
 from infer.errors import InputError
 from infer.files import check_writable, write_files
 from infer.output.table import one_line
@@ -60,7 +60,6 @@ class Writer:
 output_option = click.option(
     "-o", "--output", type=OUTPUT, metavar="FILE", help="Write here.  [default: standard output]"
 )
-mass_option = click.option("--mass", type=REAL, help="The value of $MASS in a datacard.")
 writer_options = gather(
     "writer",
     Writer,

@@ -17,7 +17,6 @@ from infer.workspace.edit import (
 )
 from infer.workspace.edit_settings import Preference, merge_settings, with_settings
 from infer.workspace.faults import counted, some
-from infer.workspace.formats.extensions import versioned
 from infer.workspace.read import Patched, matching
 from infer.workspace.sources import WorkspaceSource
 from infer.workspace.write import Edited
@@ -101,8 +100,6 @@ def combine(
     combined = _joined(workspaces, measurements)
     if poi is not None:
         check_workspace(combined, "the combination", Demands(poi=poi, complete=False))
-    if versioned(combined).version != "1.0.0" and all(w.version == "1.0.0" for w in workspaces):
-        warnings.append("pyhf knows only one lumi, so the combination has the version 'infer-1'.")
     return finish(combined, "the combination", notes, warnings)
 
 

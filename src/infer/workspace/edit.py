@@ -36,8 +36,11 @@ def convert(
     background = Background(base, patchset=patchset, complete=False)
     patched = background.patched(point=point, patches=patches)
     analysis = background.check(patched, every_measurement=True)
-    unchanged = not patches and patchset is None
-    return Edited(patched.workspace, [], analysis.warnings, base.document if unchanged else None)
+    if not patches and patchset is None:
+        return Edited(patched.workspace, [], analysis.warnings, base.document)
+    # Once the patch is forgotten, references to what it removed would look like slips.
+    removed = background.modifier_names - modifier_types(analysis.workspace).keys()
+    return Edited(without_references(analysis.workspace, removed), [], analysis.warnings)
 
 
 def read_unchecked(source: WorkspaceSource, mass: float | None = None) -> Patched:

@@ -163,7 +163,7 @@ class Background:
         with no_garbage_collection():
             history = History(
                 patched.hidden_channels,
-                self._modifier_names,
+                self.modifier_names,
                 {name for _, name in _named_items(self._document.get("observations")) if name},
                 self._check_sample,
             )
@@ -190,7 +190,8 @@ class Background:
         return {id(s): check_sample(s) for channel in self._channels for s in channel.samples}
 
     @cached_property
-    def _modifier_names(self) -> set[str]:
+    def modifier_names(self) -> set[str]:
+        """Before any patch."""
         checked = self._checked_samples.values()
         return {name for name, _ in set().union(*(sample.modifiers for sample in checked))}
 

@@ -11,7 +11,7 @@ from infer.errors import InputError
 from infer.files import write_files
 from infer.workspace import formats, spec
 from infer.workspace.document import YAML_SUFFIXES, PathLike
-from infer.workspace.formats.extensions import as_pyhf
+from infer.workspace.formats.extensions import as_pyhf, beyond_pyhf
 
 Target = Literal["json", "yaml", "pyhf", "xml", "hs3"]
 
@@ -43,7 +43,7 @@ class Edited(spec.Node, frozen=True):
         return document
 
     def save(self, path: PathLike, to: Target | None = None) -> list[str]:
-        """Write it in the format that `to` or the suffix names. Returns what that left out."""
+        """Write it in the format that `to` or the suffix names. Returns the warnings."""
         exported = self.export(Path(path), to)
         write_files(exported.files)
         return exported.warnings
@@ -57,7 +57,8 @@ class Edited(spec.Node, frozen=True):
             workspace, left_out = as_pyhf(self.workspace)
             exported = formats.Exported({path: dump(workspace, "json")}, left_out)
         else:
-            exported = formats.Exported({path: dump(self.original or self.workspace, to)}, [])
+            content = dump(self.original or self.workspace, to)
+            exported = formats.Exported({path: content}, beyond_pyhf(self.workspace))
         files = {name: packed(content, name) for name, content in exported.files.items()}
         return formats.Exported(files, exported.warnings)
 

@@ -424,3 +424,8 @@ def test_a_control_regions_card_can_be_combined(shape_card, tmp_path):
     control.write_text("bin z\nobservation 9\nbin z\nprocess bkg\nprocess 1\nrate 8\njes lnN 1.5")
     model = model_of(combine([shape_card("jes shape - 1"), control]))
     assert yields(model, jes=1) == pytest.approx([*(SIGNAL + VARIED["jes"][0]), 12])
+
+
+def test_a_card_from_a_cmssw_area(shape_card):
+    path = shape_card("=====\n-\n", edit=("shapes.root", "$CMSSW_BASE/src/fit/shapes.root"))
+    assert yields(model_of(path)) == pytest.approx(SIGNAL + BACKGROUND)

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from infer.cli.options import patch_options, workspace_argument
-from infer.cli.writing import Writer, mass_option, writer_options
+from infer.cli.options import mass_option, patch_options, workspace_argument
+from infer.cli.writing import Writer, writer_options
 from infer.workspace.edit import convert
 
 

@@ -94,7 +94,7 @@ def parse_card(text: str, source: str) -> Card:
         if "[" in content:
             content = re.sub(r"\[[^][]*\]", lambda found: "".join(found[0].split()), content)
         words = content.split()
-        if words and not words[0].startswith("--"):
+        if any(map(str.isalnum, content)) and not words[0].startswith("--"):
             lines.append(Line(f"{source}, line {number}", words))
     end = next((at for at, line in enumerate(lines) if line.words[0] == "rate"), None)
     if end is None:

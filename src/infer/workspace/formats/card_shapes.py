@@ -49,7 +49,8 @@ class Shapes:
         return histogram
 
     def _locate(self, line: Line, channel: str, process: str, systematic: str) -> tuple[str, str]:
-        file = line.words[3]
+        # Without its start, the path is looked for as any other machine's is.
+        file = line.words[3].removeprefix("$CMSSW_BASE")
         if systematic:
             name = line.word(5, f"the pattern that finds the variation {systematic!r}")
         else:

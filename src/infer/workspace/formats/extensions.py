@@ -64,6 +64,17 @@ def versioned(workspace: Workspace) -> Workspace:
     return replace(workspace, version="infer-1" if any(extensions(workspace)) else "1.0.0")
 
 
+def beyond_pyhf(workspace: Workspace) -> list[str]:
+    """A warning if pyhf cannot read the workspace as it stands."""
+    if workspace.version == "1.0.0":
+        return []
+    essential = next((found for found in extensions(workspace) if found.essential), None)
+    reason = (
+        f"pyhf has no place for {essential}" if essential else "--to pyhf writes one that it can"
+    )
+    return [f"pyhf cannot read this workspace, whose version is 'infer-1': {reason}."]
+
+
 def as_pyhf(workspace: Workspace) -> tuple[Workspace, list[str]]:
     """The workspace in pyhf's schema, and a sentence for each kind of thing that was left out."""
     left_out: dict[str, Extension] = {}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn, TypeVar
 
 import msgspec
@@ -17,6 +17,10 @@ T = TypeVar("T")
 N = TypeVar("N", bound=hs3.Named)
 
 
+def by_name(items: Iterable[N]) -> dict[str, N]:
+    return {item.name: item for item in items}
+
+
 class Hs3File:
     def __init__(self, text: str, source: str) -> None:
         self._text, self.source = text, source
@@ -25,7 +29,8 @@ class Hs3File:
         if not re.match(r"0\.[0-2](?!\d)", version):
             self.refuse("hs3_version", f"HS3 {version} is newer than this reader, which knows 0.2.")
         self._distributions = {str(d.get("name")): d for d in self.document.distributions}
-        self._functions = {function.name: function for function in self.document.functions}
+        self._functions = by_name(self.document.functions)
+        self.data = by_name(self.document.data)
         self._values: dict[str, hs3.Value] = {}
         self._ranges: dict[str, hs3.Axis] = {}
 
@@ -44,8 +49,7 @@ class Hs3File:
                 raise InputError(f"{self.source} is not valid HS3: {error}.") from None
             self.refuse(name, f"{name!r} is not HS3 as ROOT writes it: {error}.")
 
-    def find(self, name: str, among: Iterable[N], noun: str) -> N:
-        known = {item.name: item for item in among}
+    def find(self, name: str, known: Mapping[str, N], noun: str) -> N:
         if name not in known:
             self.refuse(name, f"there is no {noun} {name!r}.{suggestion(name, known)}")
         return known[name]
@@ -66,11 +70,11 @@ class Hs3File:
         points, domains = self.document.parameter_points, self.document.domains
         chosen = [point for point in points if point.name == "default_values"] or points[:1]
         if analysis.init:
-            chosen.append(self.find(analysis.init, points, "parameter point"))
+            chosen.append(self.find(analysis.init, by_name(points), "parameter point"))
         self._values = {value.name: value for point in chosen for value in point.parameters}
         own = [*analysis.domains, *filter(None, [analysis.domain])]
         ranges = [domain for domain in domains if domain.name == "default_domain"]
-        ranges += [self.find(name, domains, "domain") for name in own]
+        ranges += [self.find(name, by_name(domains), "domain") for name in own]
         self._ranges = {axis.name: axis for domain in ranges or domains for axis in domain.axes}
 
     def value(self, name: str) -> float | None:
@@ -91,7 +95,7 @@ class Hs3File:
         low = -UNBOUNDED if limits.min is None else max(limits.min, -UNBOUNDED)
         high = UNBOUNDED if limits.max is None else min(limits.max, UNBOUNDED)
         # RooFit clips a value to the variable's range.
-        return Variable(min(max(value, low), high), low, high, constant)
+        return Variable(min(max(value, low), high), low, high, constant or low == high)
 
     def gaussian(self, name: str, parameters: Iterable[str]) -> tuple[str, Gaussian]:
         """A constraint, and which of the parameters it is on."""

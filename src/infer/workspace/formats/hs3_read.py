@@ -13,7 +13,7 @@ from infer.workspace.formats import Imported, Request
 from infer.workspace.formats import hs3_schema as hs3
 from infer.workspace.formats.files import Array
 from infer.workspace.formats.from_roofit import to_workspace
-from infer.workspace.formats.hs3_file import Hs3File
+from infer.workspace.formats.hs3_file import Hs3File, by_name
 from infer.workspace.formats.roofit import (
     ALPHA,
     DEFAULT_ALPHA,
@@ -80,14 +80,15 @@ def _choose(
                 "cannot be represented."
             )
         data = ["obsData_" + name.removeprefix("model_") for name in channels]
-        complete = set(data) <= {entry.name for entry in file.document.data}
+        complete = set(data) <= file.data.keys()
         likelihoods = [hs3.Likelihood(name="model", distributions=channels, data=data * complete)]
     analyses = file.document.analyses or [
         hs3.Analysis(name=likelihood.name, likelihood=likelihood.name) for likelihood in likelihoods
     ]
-    pairs = {a.name: (a, file.find(a.likelihood, likelihoods, "likelihood")) for a in analyses}
+    known = by_name(likelihoods)
+    pairs = {a.name: (a, file.find(a.likelihood, known, "likelihood")) for a in analyses}
     if wanted is not None:
-        return pairs[file.find(wanted, analyses, "analysis").name]
+        return pairs[file.find(wanted, by_name(analyses), "analysis").name]
     observed = [n for n, pair in pairs.items() if "asimov" not in "".join(pair[1].data).lower()]
     if not observed:
         warnings.append(f"The only data in {file.source} are Asimov data, which are used.")
@@ -137,7 +138,7 @@ class _Reader:
         return np.array(values)
 
     def _observed(self, name: str, channel: hs3.HistFactory, edges: list[list[float]]) -> Array:
-        data = self.file.find(name, self.file.document.data, "data set")
+        data = self.file.find(name, self.file.data, "data set")
         if data.axes and [a.name for a in data.axes] != [a.name for a in channel.axes]:
             self.file.refuse(name, f"{name!r} and {channel.name!r} have different axes.")
         if data.type != "unbinned":
@@ -265,7 +266,9 @@ class _Reader:
         variables = [listed[index] for index in order]
         if known := self._gammas.get(tuple(variables)):
             return known
-        if len(set(variables)) < len(variables) or self.setup.variables.keys() & set(variables):
+        if len(set(variables)) < len(variables) or any(
+            v in self.setup.variables for v in variables
+        ):
             self.file.refuse(
                 listed[0],
                 f"{name!r} shares only some of its parameters, which cannot be represented.",

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
+from infer.cli.options import mass_option
 from infer.cli.types import INPUT
-from infer.cli.writing import Writer, mass_option, writer_options
+from infer.cli.writing import Writer, writer_options
 from infer.workspace.combine import combine
 
 

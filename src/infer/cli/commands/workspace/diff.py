@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from infer.cli.command import result_command
+from infer.cli.options import mass_option
 from infer.cli.types import INPUT, NON_NEGATIVE
-from infer.cli.writing import mass_option
 from infer.stats.diff import DiffResult, diff
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from infer.cli.options import Decorator, workspace_argument
-from infer.cli.writing import Writer, mass_option, writer_options
+from infer.cli.options import Decorator, mass_option, workspace_argument
+from infer.cli.writing import Writer, writer_options
 from infer.workspace.edit import prune
 
 

@@ -4,15 +4,10 @@ from typing import Any
 
 import click
 
-from infer.cli.options import Decorator, workspace_argument
-from infer.cli.writing import Writer, mass_option, writer_options
+from infer.cli.options import Decorator, mass_option, workspace_argument
+from infer.cli.pairs import by_name
+from infer.cli.writing import Writer, writer_options
 from infer.workspace.edit import rename
-
-
-def _by_old_name(_: click.Context, option: click.Parameter, pairs: Any) -> dict[str, str]:
-    if len(rules := dict(pairs)) < len(set(pairs)):
-        raise click.BadParameter("one name is given two new ones.", param=option)
-    return rules
 
 
 def _pairs(*flags: str) -> Decorator:
@@ -21,7 +16,7 @@ def _pairs(*flags: str) -> Decorator:
         metavar="OLD NEW",
         nargs=2,
         multiple=True,
-        callback=_by_old_name,
+        callback=by_name,
         help=f"Rename {flags[-1]}. Repeatable.",
     )
 
