@@ -5,11 +5,13 @@ from scipy import stats
 
 import infer
 from infer.stats.bayes import sampling
+from infer.stats.bayes.blend import Blend
 from infer.stats.bayes.chains import fitted_gaussian, split_r_hat
 from tests.stats.bayes.examples import Exact, on_off, on_off_likelihood, workspace
 
 MU = np.linspace(1e-9, 12, 12_001)
 ON_OFF = (5.0, 4.0, 1.0, 11)
+EFFICIENCY = {"name": "efficiency", "type": "normsys", "data": {"hi": 1.3, "lo": 0.75}}
 
 
 def assert_matches(found, errors, exact, cl=0.6827, limit_cl=0.95):
@@ -77,7 +79,7 @@ def test_systematics_against_integration_of_pyhfs_likelihood():
         [2.0, 6.0],
         [10.0, 4.0],
         [9, 12],
-        [{"name": "efficiency", "type": "normsys", "data": {"hi": 1.3, "lo": 0.75}}],
+        [EFFICIENCY],
         [{"name": "shape", "type": "histosys", "data": shape}],
     )
     axes = {"mu": np.linspace(0, 14, 141), "efficiency": np.linspace(-5, 5, 25)}
@@ -113,10 +115,12 @@ def test_a_limit_far_in_the_tail():
     assert result.observed == pytest.approx(np.log(1e6), rel=0.01)
 
 
-def test_the_band_of_a_gaussian_measurement():
-    result = infer.bayes_limit(infer.load(workspace([1000.0], [1e6], [1e6]), asimov=True))
+@pytest.mark.parametrize("tail", [0.05, 1e-6])
+def test_the_band_of_a_gaussian_measurement(tail):
+    model = infer.load(workspace([1e4], [1e8], [1e8]), asimov=True)
+    result = infer.bayes_limit(model, cl=1 - tail)
     sigmas = np.arange(-2, 3)
-    exact = sigmas + stats.norm.isf(0.05 * stats.norm.cdf(sigmas))
+    exact = sigmas + stats.norm.isf(tail * stats.norm.cdf(sigmas))
     errors = np.array(result.expected_errors)
     assert np.all(np.abs(result.expected - exact) < 4 * errors)
     assert np.all(errors < 0.03 * exact)
@@ -149,6 +153,13 @@ def vanishing_signal():
 def test_an_improper_posterior_is_an_error():
     with pytest.raises(infer.FitError, match=r"improper.*--prior-range"):
         infer.bayes_limit(vanishing_signal())
+
+
+def test_a_best_fit_that_runs_away_is_improper(shared):
+    grid = shared / "grids" / "sbottom"
+    model = infer.load(grid / "BkgOnly.json", patches=[grid / "patch.sbottom_700_680_550.json"])
+    with pytest.raises(infer.FitError, match="improper"):
+        infer.bayes_limit(model)
 
 
 def test_a_narrow_ridge_is_sampled():
@@ -192,3 +203,18 @@ def test_fourtop_agrees_with_nuts_on_pyhf(shared):
     assert error < 0.01 * limit
     assert limit == pytest.approx(3.227, abs=3 * np.hypot(error, 0.032))
     assert (result.mean, result.sd) == pytest.approx((2.218, 0.596), abs=0.05)
+
+
+def test_a_blends_gradient_is_that_of_its_mixture():
+    likelihood = infer.load(workspace([3.0, 1.0], [4.0, 2.0], [5, 1], [EFFICIENCY])).likelihood
+    data = np.array([[4.0, 2.0, 0.0], [0.0, 1.5, 0.4], [9.0, 3.0, -0.7]])
+    blend, x = Blend(likelihood, data, np.ones(3)), np.array([[0.6, 0.3]])
+
+    def mixture(points):
+        each = [likelihood.deviance(points, row) for row in data]
+        return -2 * np.logaddexp.reduce(np.array(each) / -2)
+
+    deviance, gradient = blend.deviance_and_gradient(x)
+    steps = 1e-6 * np.eye(2)
+    assert deviance == pytest.approx(mixture(x))
+    assert gradient[0] == pytest.approx((mixture(x + steps) - mixture(x - steps)) / 2e-6, rel=1e-6)

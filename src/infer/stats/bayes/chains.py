@@ -6,6 +6,7 @@ import numpy as np
 
 from infer.errors import FitError
 from infer.model.arrays import Floats, Mask
+from infer.stats.bayes.blend import Blend
 from infer.stats.bayes.target import Points, Target
 
 # Monte Carlo errors come from the spread between this many groups of chains.
@@ -123,6 +124,9 @@ class Chains:
             self.centre, self.root = fitted_gaussian(
                 np.concatenate(positions), np.concatenate(gradients), self.root
             )
+            if isinstance(self.target.data, Blend):
+                self.target.data.balance(self.points.x)
+                self.points = self._at(self.points.u)
         self._tune(TUNING_STEPS)
         for _ in range(SETTLING_STEPS):
             self.advance()

@@ -12,9 +12,9 @@ import numpy as np
 
 from infer.errors import InputError
 from infer.model.arrays import Floats
-from infer.model.likelihood import Likelihood
 from infer.stats import normal
 from infer.stats.asymptotics import BAND_SIGMAS
+from infer.stats.bayes.blend import Blend
 from infer.stats.bayes.chains import Chains
 from infer.stats.bayes.priors import LogDensity, Prior, log_density
 from infer.stats.bayes.ridge import Ridge, trace
@@ -59,13 +59,7 @@ class Sampler:
         context = self.context
         ridge = trace(context, context.data, prior.lower, prior.end)
         ridge.require_proper(context)
-        z = max(normal.sigmas(np.log(min(min(levels), 1 - max(levels)))), 2.0)
-        floor = -(z + 0.5) if min(levels) < 0.5 else 0.0
-
-        def tilt(poi: Floats) -> Floats:
-            return np.asarray((1 - 2 / z**2) * ridge(poi).clip(floor, z + 0.5) ** 2 / 2)
-
-        return self._sample(ridge, prior, tilt, {0: context.data}, levels, leeway, "the posterior")
+        return self._sample(ridge, prior, _tilt(ridge, levels), context.data, [0], levels, leeway)
 
     def expected(self, prior: Prior, cl: float, leeway: float) -> Marginal:
         """The posteriors for background-only data that fluctuate by each of `BAND_SIGMAS`.
@@ -84,50 +78,39 @@ class Sampler:
             if ridge.reach >= max(abs(n), n + 4 if prior.upper is None else 0):
                 data[n] = _fluctuated(context, ridge, n)
 
-        # A fluctuation by n turns a likelihood exp(-r^2 / 2) into about exp(-(r - n)^2 / 2).
-        z = max(normal.sigmas(np.log1p(-cl)), 1.0)
-        shifts = np.array(list(data))
-
-        def gains(poi: Floats) -> Floats:
-            return np.asarray(shifts * np.minimum(ridge(poi)[..., None], np.abs(shifts) + z))
-
-        grid = np.linspace(prior.lower, np.clip(ridge.values[-1], prior.lower, prior.end), 401)
-        grid = (grid[1:] + grid[:-1]) / 2
-        base = log_density(context, prior)(grid) - ridge(grid) ** 2 / 2
         # The high fluctuations get more of the draws, since the low ones overlap each other.
-        shares = shifts / 3 - np.logaddexp.reduce(base[:, None] + gains(grid))
-
-        def tilt(poi: Floats) -> Floats:
-            return np.asarray(np.logaddexp.reduce(gains(poi) + shares, axis=-1))
-
-        return self._sample(ridge, prior, tilt, data, [cl], leeway, "the expected band")
+        shifts = np.array(list(data))
+        blend = Blend(context.model.likelihood, np.array(list(data.values())), np.exp(shifts / 3))
+        # A deficit's likelihood is highest at no signal, where it is not a perfect fit.
+        blend.log_factors = np.where(shifts < 0, blend.deviances(truth[None])[0] / 2, 0.0)
+        tilt = _tilt(ridge, [cl], shifts.max())
+        return self._sample(ridge, prior, tilt, blend, list(data), [cl], leeway)
 
     def _sample(
         self,
         ridge: Ridge,
         prior: Prior,
         tilt: LogDensity,
-        data: dict[int, Floats],
+        data: Floats | Blend,
+        shifts: list[int],
         levels: Sequence[float],
         leeway: float,
-        what: str,
     ) -> Marginal:
-        """Sample for `data[0]`, the first entry, and weight the draws to each of `data`."""
+        """`shifts` names each of the data sets by its fluctuation, with 0 first."""
         context, poi = self.context, self.context.model.poi
         log_prior = log_density(context, prior)
         box = context.fitter.box.bounding(poi, prior.lower, prior.end)
         start = ridge.start(prior.lower, prior.end)
-        target = Target(context, data[0], box, start, lambda x: log_prior(x) + tilt(x))
+        target = Target(context, data, box, start, lambda x: log_prior(x) + tilt(x))
         chains = Chains(target, self.rng)
         chains.warm_up()
-        changes = np.array(list(data.values())) - data[0]
         log_weights: list[Floats] = []
         histograms: dict[int, Histogram] = {}
 
         def follow() -> Floats:
             x = chains.points.x
-            gains = _log_gains(context.model.likelihood, x, changes)
-            log_weights.append(gains - tilt(x[:, poi])[:, None])
+            parts = data.log_parts(x)[0] if isinstance(data, Blend) else 0.0
+            log_weights.append(parts - tilt(x[:, poi])[:, None])
             return x[:, poi].copy()
 
         def weights(steps: int) -> Floats:
@@ -135,13 +118,27 @@ class Sampler:
             return np.asarray(np.exp(logs - logs.max(axis=(1, 2), keepdims=True)))
 
         def shortfall(draws: Floats) -> float:
-            for n, own in zip(data, weights(len(draws)), strict=True):
+            for n, own in zip(shifts, weights(len(draws)), strict=True):
                 histograms[n] = Histogram(draws, own, prior, log_prior)
-            worst = max(_relative_error(histogram, levels) for histogram in histograms.values())
+            # The band's lower edges need be no sharper than its median.
+            least = _scale(histograms[0])
+            worst = max(
+                float(histogram.quantiles(np.array(levels))[1].max())
+                / max(_scale(histogram), least)
+                for histogram in histograms.values()
+            )
             return worst / (MARGIN * leeway * self.precision)
 
+        what = "the expected band" if isinstance(data, Blend) else "the posterior"
         run = run_chains(context, chains, follow, shortfall, what, self.effort)
         return Marginal(run, target, ridge, weights(len(run.trace))[0], histograms)
+
+
+def _tilt(ridge: Ridge, levels: Sequence[float], peak: float = 0.0) -> LogDensity:
+    """Widens a likelihood that peaks `peak` sigmas along the ridge, out to the furthest level."""
+    z = max(normal.sigmas(np.log(min(min(levels), 1 - max(levels)))), 2.0)
+    floor = -(z + 0.5) if min(levels) < 0.5 and not peak else 0.0
+    return lambda poi: (1 - 2 / z**2) * (ridge(poi) - peak).clip(floor, z + 0.5) ** 2 / 2
 
 
 def _fluctuated(context: Context, ridge: Ridge, n: int) -> Floats:
@@ -157,22 +154,10 @@ def _fluctuated(context: Context, ridge: Ridge, n: int) -> Floats:
     return low
 
 
-def _log_gains(likelihood: Likelihood, x: Floats, changes: Floats) -> Floats:
-    """(point, change): how the log likelihood, which is linear in the data, moves with them."""
-    if not changes.any():
-        return np.zeros((len(x), len(changes)))
-    table, n_poisson = likelihood.parameters, likelihood.n_poisson
-    natural = likelihood.expected_data(x)
-    natural[:, :n_poisson] = np.log(natural[:, :n_poisson].clip(1e-100))
-    natural[:, n_poisson:] /= table.sigma[table.gaussian] ** 2
-    return np.asarray(natural @ changes.T)
-
-
-def _relative_error(histogram: Histogram, levels: Sequence[float]) -> float:
-    """The quantiles' largest error, over the lesser of 6 sd and the 95% limit."""
-    values, errors = histogram.quantiles(np.array([0.95, *levels]))
-    scale = min(6 * histogram.sds[0], values[0] - histogram.prior.lower)
-    return float(errors[1:].max() / scale)
+def _scale(histogram: Histogram) -> float:
+    """What a Monte Carlo error is measured against: the lesser of 6 sd and the 95% limit."""
+    limit = histogram.quantiles(np.array([0.95]))[0][0]
+    return float(min(6 * histogram.sds[0], limit - histogram.prior.lower))
 
 
 def check_level(cl: float) -> None:

@@ -8,7 +8,7 @@ from infer.errors import FitError
 from infer.model.arrays import Floats
 from infer.stats.bayes.priors import LogDensity
 from infer.stats.context import Context
-from infer.stats.profile import Profile, until_settled
+from infer.stats.profile import Profile
 
 # From the best fit, in units of its error. Each row is one batch of fits.
 DISTANCES = np.geomspace(0.25, 1000, 24).reshape(-1, 3)
@@ -16,6 +16,7 @@ FURTHEST_SIGMAS = 6.5
 # A likelihood that levels out this far below its peak has a tail too low to matter.
 PROPER_SIGMAS = 4.5
 SMOOTH_NODES = 24
+MOST_WALKS = 3
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,8 @@ class Ridge:
             name = context.model.poi_name
             raise FitError(
                 f"The posterior is improper: however large {name} is, the model can absorb the "
-                f"signal, and the likelihood levels out {self.reach:.1f} sigma below its peak. "
-                "Give the prior an end with --prior-range LO:HI; the result will depend on it."
+                f"signal, and the likelihood levels out {abs(self.reach):.1f} sigma below its "
+                "peak. Give the prior an end with --prior-range LO:HI; results will depend on it."
             )
 
 
@@ -79,7 +80,12 @@ def trace(
     box = context.fitter.box.bounding(poi, lower, upper)
     best = context.fitter.require(context.search.best_fit(data, start, box), data, box, "The fit")
     profile = Profile(context.search, data, poi, box, best)
-    values = until_settled(lambda: np.append(_walk(profile, lower), _walk(profile, upper)), profile)
+    for _ in range(MOST_WALKS):
+        profile.revised = False
+        values = np.append(_walk(profile, lower), _walk(profile, upper))
+        # A best fit that has run off beyond the walk is on a plateau, where it would never settle.
+        if not profile.revised or profile.estimate > values[-1]:
+            break
     values = np.union1d(values, [profile.estimate])
     roots = np.sqrt(profile.heights(profile.at(values)).value).clip(0, 2 * FURTHEST_SIGMAS)
     # Each side is made monotonic. Above, a dip far out is what decides whether there is a tail.

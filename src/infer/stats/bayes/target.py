@@ -8,6 +8,7 @@ import numpy as np
 from infer.errors import InputError
 from infer.minimize.box import Box
 from infer.model.arrays import Floats, Indices
+from infer.stats.bayes.blend import Blend
 from infer.stats.bayes.priors import LogDensity
 from infer.stats.context import Context
 
@@ -74,7 +75,7 @@ class Target:
     def __init__(
         self,
         context: Context,
-        data: Floats,
+        data: Floats | Blend,
         box: Box,
         mode: Floats,
         log_weight: LogDensity | None = None,
@@ -125,7 +126,10 @@ class Target:
         values[:, self.bent], slope, log_slope, bend = self._bending(u[:, self.bent])
         x = np.tile(self.mode, (len(u), 1))
         x[:, self.free] = values
-        deviance, by_x = self.model.likelihood.deviance_and_gradient(x, self.data)
+        if isinstance(self.data, Blend):
+            deviance, by_x = self.data.deviance_and_gradient(x)
+        else:
+            deviance, by_x = self.model.likelihood.deviance_and_gradient(x, self.data)
         log_density, by_x = log_slope.sum(axis=1) - deviance / 2, by_x / -2
         if self.log_weight is not None:
             poi = x[:, self.model.poi]
