@@ -1,5 +1,6 @@
 """Turning what a user passes (a path, a dict, a list) into named documents with digests."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -74,9 +75,18 @@ def workspace_input(
     request = formats.Request(file.name, Path(path).parent, mass, measurement, blind)
     imported = formats.read(kind, file.text(), request)
     # As plain data, so that the schema's rules hold for every format.
-    document = msgspec.to_builtins(versioned(imported.workspace))
+    document = msgspec.to_builtins(versioned(_with_placeholders(imported.workspace, request)))
     digests = {file.name: file.digest} | imported.digests
     return Input(file.name, digests, document, tuple(imported.warnings))
+
+
+def _with_placeholders(workspace: spec.Workspace, request: formats.Request) -> spec.Workspace:
+    """A patch counts observations by position, so the unread ones keep their places until then."""
+    counts = {c.name: [math.nan] * c.n_bins for c in workspace.channels if request.hides(c.name)}
+    counts |= {observation.name: observation.data for observation in workspace.observations}
+    names = [channel.name for channel in workspace.channels if channel.name in counts]
+    observations = [spec.Observation(name, counts[name]) for name in names]
+    return msgspec.structs.replace(workspace, observations=observations)
 
 
 def read_input(source: object, role: str) -> Input:

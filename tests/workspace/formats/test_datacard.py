@@ -429,3 +429,9 @@ def test_a_control_regions_card_can_be_combined(shape_card, tmp_path):
 def test_a_card_from_a_cmssw_area(shape_card):
     path = shape_card("=====\n-\n", edit=("shapes.root", "$CMSSW_BASE/src/fit/shapes.root"))
     assert yields(model_of(path)) == pytest.approx(SIGNAL + BACKGROUND)
+
+
+def test_blinding_does_not_move_what_a_patch_points_at(card):
+    patch = [{"op": "replace", "path": "/observations/1/data", "value": [7]}]
+    [seen] = read_analysis(card(COUNTING), patches=[patch], blind=["a"]).workspace.observations
+    assert (seen.name, seen.data) == ("b", [7])
