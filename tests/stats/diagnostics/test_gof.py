@@ -41,6 +41,15 @@ def test_closed_forms():
         assert own.shifts[0] < 0 < own.shifts[1]
 
 
+def test_a_lone_sensitive_channel_is_set_against_the_rest():
+    weak = [signal(1), sample("background", [400])]
+    channels = {"SR": ([30], [signal(10)]), "a": ([410], weak), "b": ([420], weak)}
+    separate = gof(workspace(channels)).compatibility.separate
+    assert {name: own.value for name, own in separate.items()} == pytest.approx(
+        {"SR": 3, "Other channels": 15}, rel=1e-3
+    )
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_statistic_is_pyhfs_likelihood_over_the_saturated_one(seed):
     document = random_workspace(seed)

@@ -11,6 +11,10 @@ from tests.random_workspaces import Oracle, random_workspace
 from tests.small_workspaces import modifier, one_bin
 
 
+def whole_covariance(context):
+    return context.covariance.among(np.arange(len(context.model.parameters)))
+
+
 def pyhf_samples(oracle, x):
     """{(channel, sample): yields}"""
     config = oracle.pdf.config
@@ -31,7 +35,7 @@ def test_errors_agree_with_sampling_pyhfs_yields_from_the_covariance(seed, stage
     context, table, oracle = Context(model, 1.0), model.parameters, Oracle(document, model)
     x = context.best_fit.x[0]
     widths = np.where(table.fixed, 0, np.nan_to_num(table.width))
-    covariance = context.covariance.matrix if stage == "postfit" else np.diag(widths**2)
+    covariance = whole_covariance(context) if stage == "postfit" else np.diag(widths**2)
     normal = np.linalg.qr(np.random.default_rng(seed).standard_normal((2 * len(x), len(x))))[0]
     variances, axes = np.linalg.eigh(covariance)
     steps = 1e-3 * normal @ (axes * np.sqrt(variances.clip(0))).T
@@ -57,7 +61,7 @@ def test_errors_agree_with_plain_sampling(workspaces):
     model = infer.load(workspaces / "measurement.yaml")
     context = Context(model, 1.0)
     rng = np.random.default_rng(1)
-    draws = rng.multivariate_normal(context.best_fit.x[0], context.covariance.matrix, 20_000)
+    draws = rng.multivariate_normal(context.best_fit.x[0], whole_covariance(context), 20_000)
     sampled = model.sample_yields(draws)
     for name, channel in yields(model).channels.items():
         total = sampled[name].sum(axis=1)
@@ -118,3 +122,15 @@ def test_garwood_errors_match_the_published_table():
     down, up = garwood_errors(counts)
     assert counts - down == pytest.approx([0, 0.173, 0.708, 6.891], abs=1e-3)
     assert counts + up == pytest.approx([1.841, 3.300, 4.638, 14.267], abs=1e-3)
+
+
+def test_errors_do_not_depend_on_how_much_of_the_covariance_is_built_at_once(monkeypatch):
+    def errors():
+        channels = yields(infer.load(random_workspace(1), asimov=True)).channels.values()
+        totals = [stage.total for own in channels for stage in (own.prefit, own.postfit)]
+        return [error for total in totals for error in (total.error, *total.errors)]
+
+    whole = errors()
+    for size in ("_PARAMETERS_AT_ONCE", "_BINS_AT_ONCE"):
+        monkeypatch.setattr(f"infer.stats.diagnostics.propagation.{size}", 1)
+    assert errors() == pytest.approx(whole, rel=1e-8)

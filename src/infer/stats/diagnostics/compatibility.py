@@ -63,11 +63,17 @@ def _information(model: Model) -> dict[str, float]:
 
 
 def channel_groups(model: Model, split: Groups | None) -> dict[str, list[str]]:
-    """The channels that get a POI of their own. Empty where there are not two such groups."""
+    """The channels that get a POI of their own. Empty where there are not two such groups.
+
+    A lone sensitive channel is set against all the others that have some signal.
+    """
     information = _information(model)
     least = max(_LEAST_INFORMATION * max(information.values()), _NO_SIGNAL)
     sensitive = [name for name, own in information.items() if own >= least]
     if not split:
+        weak = [name for name, own in information.items() if _NO_SIGNAL < own < least]
+        if len(sensitive) == 1 and weak and UNGROUPED not in sensitive:
+            return {sensitive[0]: sensitive, UNGROUPED if weak[1:] else weak[0]: weak}
         return {name: [name] for name in sensitive} if len(sensitive) > 1 else {}
     groups: dict[str, list[str]] = {}
     taken: set[str] = set()
@@ -86,8 +92,12 @@ def channel_groups(model: Model, split: Groups | None) -> dict[str, list[str]]:
     return groups
 
 
-def compatibility(context: Context, groups: dict[str, list[str]], chosen: bool) -> Compatibility:
+def compatibility(
+    context: Context, groups: dict[str, list[str]], chosen: bool
+) -> Compatibility | None:
     """Channels outside the groups keep the combined value. `chosen` groups are the user's.
+
+    None if the data can measure the POI in fewer than two of the default groups.
 
     Every POI may go negative, as the chi-square law needs, unless the user gave it bounds or a bin
     with signal is empty: nothing there would stop it before the yield reaches zero.
@@ -111,11 +121,13 @@ def compatibility(context: Context, groups: dict[str, list[str]], chosen: bool) 
         loose = [name for name, index in zip(groups, places, strict=True) if undetermined[index]]
         if not loose:
             break
-        if chosen or len(groups) == 2:
+        if chosen:
             raise FitError(
                 f"The data cannot tell the POI of {some(loose)} from other free factors. "
                 "Join channels with `infer gof --split`."
             )
+        if len(groups) == 2:
+            return None
         # A control region with some signal, most likely. It goes back to the combined value.
         weakest = min(loose, key=_information(model).__getitem__)
         groups = {name: own for name, own in groups.items() if name != weakest}
@@ -181,7 +193,7 @@ def _estimates(
     if by_profile:
         shifts = profile_errors(context, which)
     else:
-        variances = context.covariance.columns(which)[which, np.arange(len(which))]
+        variances = context.covariance.among(which).diagonal()
         shifts = np.sqrt(np.where(variances > 0, variances, np.nan))[:, None] * [-1.0, 1.0]
     return [
         Estimate(

@@ -212,7 +212,7 @@ def _parabolic(context: Context, others: Indices, steps: Floats) -> tuple[Floats
     """The POI's moves if the deviance were a parabola, and the impacts without any bound."""
     poi, covariance, best = context.model.poi, context.covariance, context.best_fit
     error = covariance.errors[others]
-    linear = covariance.matrix[poi, others] / error + 0 * covariance.errors[poi]
+    linear = covariance.columns(np.array([poi]))[others, 0] / error + 0 * covariance.errors[poi]
     # At a bound the deviance still slopes, and a shift has to overcome that first.
     slope = best.gradient[0, poi] if covariance.at_bound[poi] else 0.0
     pressure = slope * (covariance.errors[poi] ** 2 - linear**2) / 2
@@ -238,11 +238,12 @@ def _note(context: Context, others: Indices, shifts: _Shifts, method: Method) ->
         ranked = (
             "It has no HESSE error there"
             if covariance.held[model.poi]
-            else "The ranking follows the covariance, which ignores the bound"
+            else "The ranking and its plot follow the covariance, which ignores the bound"
         )
         context.warn(
             f"{model.poi_name} is at a bound, which no refit can cross, so impacts are one-sided "
-            f"or zero. {ranked}. For the expected ranking, use --asimov."
+            f"or zero. {ranked}. For refits without the bound, use --bounds "
+            f"{model.poi_name}=-inf:inf; for the expected ranking, --asimov."
         )
     notes = [
         (shifts.clipped.any(axis=1), "A shift stops at the parameter's bound for {}."),

@@ -116,7 +116,7 @@ def pulls_in(
         )
 
     poi = None if model.poi_index is None else table.names[model.poi_index]
-    correlations = correlation(context, order, covariance.matrix)
+    correlations = correlation(context, order)
     hidden = set() if per_bin else {table.names[i] for i in np.flatnonzero(table.per_bin)} - {poi}
     options = {
         "strong_pull": strong_pull,

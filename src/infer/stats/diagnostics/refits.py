@@ -13,6 +13,7 @@ from infer.minimize.search import LOWER
 from infer.model.arrays import Floats, Indices
 from infer.parallel import open_pool
 from infer.stats.context import Context
+from infer.stats.diagnostics.common import LARGE_MODEL
 from infer.stats.profile import FAR, Heights, square_root
 from infer.stats.roots import rising_roots
 
@@ -65,8 +66,9 @@ class Refitter:
 
     def nearest(self, held: Indices, values: Floats, jobs: int, scheduler: str | None) -> Refits:
         """The minima that the free fit moves to."""
-        starts = range(0, len(held), _REFITS_PER_TASK)
-        tasks = [(held[i:][:_REFITS_PER_TASK], values[i:][:_REFITS_PER_TASK]) for i in starts]
+        # A large model's tasks are smaller, so that its progress shows and workers share it.
+        size = _REFITS_PER_TASK // (1 if len(self._job.best) < LARGE_MODEL // 2 else 4)
+        tasks = [(held[i:][:size], values[i:][:size]) for i in range(0, len(held), size)]
         done: dict[int, Refits] = {}
         with (
             progress.task("Refits", len(held)) as advance,

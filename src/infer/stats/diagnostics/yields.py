@@ -17,7 +17,7 @@ from infer.stats.diagnostics.common import (
     has_free_poi,
     restricted,
 )
-from infer.stats.diagnostics.propagation import Sums, dense, independent, propagate
+from infer.stats.diagnostics.propagation import Independent, Sums, propagate
 from infer.stats.fit import note_status
 from infer.stats.load import ModelSource
 from infer.stats.result import Record, Result, optional
@@ -131,8 +131,8 @@ def yields_in(
     sums = {name: weights for name, (_, weights) in rows.items()}
     start = _prefit_point(model)
     widths = np.where(table.fixed, 0.0, np.nan_to_num(table.width))
-    before = dict(propagate(model, start, independent(widths), np.zeros(len(x), bool), sums))
-    after = dict(propagate(model, x, dense(covariance.matrix), covariance.undetermined, sums))
+    before = dict(propagate(model, start, Independent(widths), np.zeros(len(x), bool), sums))
+    after = dict(propagate(model, x, covariance, covariance.undetermined, sums))
     found = {}
     for name, (samples, _) in rows.items():
         bins = model.channel_bins[name]
