@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from infer import progress
 from infer.errors import FitError
 from infer.minimize.box import Box
 from infer.minimize.descent import FIRST_SOFTNESS, Descent, Scales, Status
@@ -167,6 +168,7 @@ class Fitter:
     def _in_chunks(
         self, method: Callable[[Descent], Floats], data: Floats, start: Floats, box: Box
     ) -> Fits:
+        progress.fitting_starts()
         arrays = np.atleast_2d(start, data, *box)
         (batch,) = np.broadcast_shapes(*(array.shape[:1] for array in arrays))
         arrays = tuple(np.broadcast_to(array, (batch, array.shape[1])) for array in arrays)

@@ -79,10 +79,6 @@ class Covariance:
         return 2 * self._inverse.among(which)
 
     @cached_property
-    def matrix(self) -> Floats:
-        return self.among(np.arange(len(self.fixed)))
-
-    @cached_property
     def errors(self) -> Floats:
         """NaN for a parameter that is held or undetermined."""
         variances = np.where(self.held | self.undetermined, np.nan, self._inverse.diagonal())
