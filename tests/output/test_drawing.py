@@ -9,7 +9,7 @@ import matplotlib
 import pytest
 
 from infer.output.canvas import label, literal, new_axes
-from infer.output.drawing import figure_files, sketches
+from infer.output.drawing import figure_files, figures, sketches
 from infer.output.save import save
 from infer.output.saved import read_result
 from infer.output.style import EXPERIMENT_STYLES, PlotStyle
@@ -79,6 +79,21 @@ def test_a_damaged_result_is_refused(cli, saved, tmp_path, change, words):
 def test_results_of_two_kinds_are_not_overlaid(cli, saved, tmp_path):
     outcome = cli("plot", saved("fit", "a.json"), saved("limit"), "--plot", tmp_path / "x.png")
     assert (outcome.status, "fit and limit" in outcome.stderr) == (2, True)
+
+
+def test_cls_and_bayesian_limits_share_a_plot(root):
+    saved = root / "tests" / "stored" / "v1" / "saved"
+    limits = {kind: read_result(saved / f"{kind}.json") for kind in ("limit", "limit-bayes")}
+    (figure,) = figures(limits).values()
+    drawn = figure.axes[0].lines[0].get_xdata()
+    assert list(drawn) == [limit.observed for limit in limits.values()]
+
+
+def test_a_whole_name_chooses_one_figure(monkeypatch, saved, tmp_path):
+    drawn = dict.fromkeys(["pulls-1", "pulls-10"], lambda: new_axes()[0])
+    monkeypatch.setattr("infer.output.drawing.sketches", lambda *_: drawn)
+    result, path = read_result(saved("fit")), tmp_path / "x.svg"
+    assert [len(save(result, path, figure=name)) for name in ("pulls-1", "pulls")] == [1, 2]
 
 
 def test_styles_draw_and_leave_no_trace(saved):

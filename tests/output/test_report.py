@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import json
 import os
 import shutil
 import subprocess
@@ -11,12 +12,13 @@ import numpy as np
 import pytest
 
 import infer
+from infer.cli.main import run
 from infer.output.drawing import figures, styled
-from infer.output.report_folder import save_parts
 from infer.output.save import tables
 from infer.output.style import PlotStyle
 from infer.stats.diagnostics.report import report
-from tests.diagnostic_workspaces import HOSTILE, hostile, regions
+from tests.diagnostic_workspaces import HOSTILE, hostile, normsys, regions
+from tests.small_workspaces import channel, one_bin
 
 
 class Page(HTMLParser):
@@ -49,9 +51,11 @@ def page(result, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def folder(result, tmp_path_factory):
-    inside = tmp_path_factory.mktemp("parts") / "a" / "b" / "paper"
-    save_parts(result, inside)
+def folder(tmp_path_factory):
+    top = tmp_path_factory.mktemp("parts")
+    source, inside = tmp_path_factory.mktemp("source") / "hostile.json", top / "a" / "b" / "paper"
+    source.write_text(json.dumps(hostile()))
+    assert run(["report", str(source), "--folder", str(inside)]) == 0
     return inside
 
 
@@ -85,6 +89,16 @@ def test_no_name_leads_out_of_the_folder(folder):
     assert infer.read_result(folder / "results" / "impacts.json").kind == "impacts"
 
 
+def test_a_blind_report_leaves_nothing_of_an_earlier_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("infer.output.report_folder.sketches", lambda *_: {})
+    infer.save_parts(report(regions()), tmp_path)
+    edited, copied = tmp_path / "tables" / "gof-shares.tex", tmp_path / "results" / "mine.json"
+    edited.write_text("mine")
+    shutil.copy(tmp_path / "results" / "gof.json", copied)
+    written = infer.save_parts(report(infer.load(regions(), asimov=True)), tmp_path)
+    assert set(tmp_path.glob("*/[!.]*")) == {*written, edited, copied}
+
+
 def test_no_csv_cell_is_a_formula(folder):
     cells = set()
     for path in folder.glob("tables/*.csv"):
@@ -110,10 +124,10 @@ def test_a_stack_shows_its_numbers_and_its_names_as_they_are(result):
     texts = [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
     assert texts[:2] == ["Data", "signal"] and len(texts) == len(HOSTILE) + 3
     assert r"\$x^\$" in texts and any(text.endswith(HOSTILE[2]) for text in texts)
-    channel = result.yields.channels[HOSTILE[0]]
+    shown = result.yields.channels[HOSTILE[0]]
     data, ratio = (axes.containers[0].lines[0].get_ydata() for axes in figure.axes)
-    assert list(data) == channel.data
-    assert list(ratio) == pytest.approx(np.divide(channel.data, channel.postfit.total.values))
+    assert list(data) == shown.data
+    assert list(ratio) == pytest.approx(np.divide(shown.data, shown.postfit.total.values))
 
 
 def test_blinded_bins_are_shaded_and_have_no_point():
@@ -124,6 +138,22 @@ def test_blinded_bins_are_shaded_and_have_no_point():
     assert main.get_legend().get_texts()[-1].get_text() == "Blinded"
     assert (ratio.get_xlim(), ratio.get_xlabel()) == ((0, 300), "$m$ [GeV]")
     assert list(tables(result)[0].rows[-1]) == ["Data", 1200, "blind"]
+
+
+def test_at_a_bound_the_ranking_shows_the_impacts_without_it():
+    found = infer.impacts(channel([10], [100], [60], [normsys("rate", 0.1)]))
+    rate = found.impacts["rate"]
+    assert (found.at_bound, rate.postfit_up, rate.postfit_down) == (True, 0, 0)
+    upper = figures(found)["ranking"].axes[1]
+    up, down = (bars[0].get_width() for bars in upper.containers[2:])
+    assert (up, down) == (rate.linear, -rate.linear) and up < -0.1
+    assert "ignoring the bound" in upper.get_xlabel()
+
+
+def test_a_power_of_ten_is_written_beside_small_numbers():
+    figure = figures(infer.pulls(one_bin(1e9, 100, 150)))["factors-1"]
+    figure.draw_without_rendering()
+    assert "10^{-8}" in figure.axes[0].xaxis.get_offset_text().get_text()
 
 
 def test_nothing_is_cut_off_with_long_names(shared):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 import msgspec
@@ -49,6 +49,8 @@ class Destination(msgspec.Struct, frozen=True, kw_only=True):
     table: str | None = None
     plots: Sequence[Path] = ()
     figure: str | None = None
+    parts_folder: Path | None = None
+    """For a report's figures and tables."""
     style: PlotStyle = PlotStyle()
 
     @classmethod
@@ -63,6 +65,8 @@ class Destination(msgspec.Struct, frozen=True, kw_only=True):
             check_output(path, suffixes)
         for path in self.plots:
             check_output(path, PLOT_SUFFIXES)
+        if self.parts_folder:
+            check_output(self.parts_folder / "results" / "fit.json", WHOLE_SUFFIXES)
         for path in (*self.outputs, *self.plots):
             if path.exists() and any(Path(i).exists() and path.samefile(i) for i in inputs):
                 raise InputError(f"Cannot write {path}: it is an input of this command.")
@@ -72,7 +76,12 @@ class Destination(msgspec.Struct, frozen=True, kw_only=True):
         whole = [path for path in self.outputs if path.suffix.lower() in WHOLE_SUFFIXES]
         parts = [path for path in self.outputs if path not in whole]
         written = save(result, *whole) + save(result, *parts, style=self.style, table=self.table)
-        return written + save(result, *self.plots, style=self.style, figure=self.figure)
+        written += save(result, *self.plots, style=self.style, figure=self.figure)
+        if self.parts_folder:
+            from infer.output.report_folder import save_parts
+
+            written += save_parts(cast(Any, result), self.parts_folder, style=self.style)
+        return written
 
     def show(self, result: Result) -> None:
         if self.as_json:
@@ -102,7 +111,7 @@ class ResultCommand(click.Command):
         """Split the parsed options into the callback's and the checked destination."""
         values = dict(context.params)
         destination = Destination.take(values)
-        if destination.outputs or destination.plots:
+        if destination.outputs or destination.plots or destination.parts_folder:
             destination.check(list(input_files(self, values)), self.suffixes)
         return values, destination
 

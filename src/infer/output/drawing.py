@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib
 from cycler import cycler
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
@@ -89,8 +90,12 @@ class _Numbers(ScalarFormatter):
         return power and rf"$\times\mathdefault{{10^{{{power}}}}}$"
 
 
+def _every_axis(figure: Figure) -> list[Axis]:
+    return [axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)]
+
+
 def _decorate(figure: Figure, style: PlotStyle) -> None:
-    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+    for axis in _every_axis(figure):
         if type(axis.get_major_formatter()) is ScalarFormatter:
             axis.set_major_formatter(_Numbers())
     main = figure.axes[0]
@@ -126,10 +131,14 @@ def _finished(drawn: Figure | Sketch, style: PlotStyle) -> Figure:
 def sketches(results: Result | Mapping[str, Result], style: PlotStyle) -> dict[str, Sketch]:
     """As `figures`, but each is drawn when it is called, which is once at most."""
     kinds = [results.kind] if isinstance(results, Result) else [r.kind for r in results.values()]
-    if len(set(kinds)) != 1:
-        raise InputError(f"Only results of one kind can be overlaid, not {' and '.join(kinds)}.")
-    plots = module_for("plots", kinds[0])
+    if not kinds:
+        raise InputError("An overlay needs at least one result.")
+    plots, *others = (module_for("plots", kind) for kind in dict.fromkeys(kinds))
     draw = getattr(plots, "figures" if isinstance(results, Result) else "overlay", None)
+    # Kinds that share their overlay, as CLs and Bayesian limits do, can be mixed.
+    if not all(draw and getattr(other, "overlay", None) is draw for other in others):
+        listed = " and ".join(dict.fromkeys(kinds))
+        raise InputError(f"Only results of one kind can be overlaid, not {listed}.")
     if plots and not draw:
         raise InputError(f"Results of kind {kinds[0]!r} cannot be overlaid. Plot one at a time.")
     with styled(style):
@@ -151,6 +160,10 @@ def laid_out(chosen: Mapping[str, Sketch], style: PlotStyle) -> Iterable[tuple[s
     with progress.task("Figures", len(chosen)) as advance:
         for name, sketch in chosen.items():
             figure = sketch()
+            for axis in _every_axis(figure):
+                if not axis.get_label_text():
+                    # Or all its tick labels would be measured again and again, to place nothing.
+                    axis.set_label_coords(0.5, 0.5)
             with styled(style):
                 if engine := figure.get_layout_engine():
                     engine.execute(figure)

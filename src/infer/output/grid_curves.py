@@ -17,6 +17,7 @@ from infer.output.grid_frame import (
     limits,
     mark_problems,
     overlaid_lines,
+    overlay_frame,
 )
 from infer.output.table import significant
 from infer.stats.grid.result import GridResult
@@ -104,8 +105,7 @@ def significance_figure(result: GridResult) -> Figure:
 
 
 def overlay_figure(results: Mapping[str, GridResult]) -> Figure:
-    first = next(iter(results.values()))
-    figure, axes = frame(first)
+    first, figure, axes = overlay_frame(results)
     shown = [_theory(first)[0]]
     for result, line, style in overlaid_lines(axes, results):
         shown.append(limits(result, line))

@@ -28,6 +28,16 @@ def frame(result: GridResult, width: float = 7.0) -> tuple[Figure, Axes]:
     return figure, axes
 
 
+def overlay_frame(results: Mapping[str, GridResult]) -> tuple[GridResult, Figure, Axes]:
+    """On the scales of the first grid, which it also gives. An axis has each grid's name for it."""
+    first = next(iter(results.values()))
+    figure, axes = frame(first)
+    for index, letter in zip(range(len(first.axes)), "xy", strict=False):
+        names = dict.fromkeys(result.axes[index].name for result in results.values())
+        axes.set(**{f"{letter}label": " or ".join(map(label, names))})
+    return first, figure, axes
+
+
 def caption(result: GridResult, *lines: str) -> str:
     chosen = ", ".join(f"{label(name)} = {literal(written(v))}" for name, v in result.slice.items())
     return "\n".join(filter(None, (*lines, chosen)))

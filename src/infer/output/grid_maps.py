@@ -21,6 +21,7 @@ from infer.output.grid_frame import (
     limits,
     mark_problems,
     overlaid_lines,
+    overlay_frame,
 )
 from infer.output.views.grid import level
 from infer.stats.grid.result import GridResult, Line
@@ -81,7 +82,7 @@ def exclusion_figure(result: GridResult) -> Figure:
         _fill(axes, band, color=TWO_SIGMA, label="Expected ±1σ", zorder=1)
         shown = areas.get("observed", areas["expected"])
         name = "Expected exclusion" if result.blind else "Excluded"
-        _fill(axes, shown, color=LEVEL, alpha=0.08, label=name, zorder=1.5)
+        _fill(axes, shown, color=LEVEL, alpha=0.08, label=name, zorder=0.5)
     _draw(axes, result.outline, color=_GREY, linewidth=0.6, zorder=2)
     x, y = result.positions(0), result.positions(1)
     axes.plot(x, y, "o", color=_GREY, markersize=2.5, label="Signal points", zorder=2)
@@ -121,8 +122,7 @@ def significance_figure(result: GridResult) -> Figure:
 
 
 def overlay_figure(results: Mapping[str, GridResult]) -> Figure:
-    first = next(iter(results.values()))
-    figure, axes = frame(first)
+    first, figure, axes = overlay_frame(results)
     for result, line, style in overlaid_lines(axes, results):
         _draw(axes, result.contours.get(line, []), **style)
         if line == ("expected" if result.blind else "observed"):

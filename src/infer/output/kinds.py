@@ -4,9 +4,9 @@
 tables with the main one first. It may have `DOCUMENTS`, a mapping from a further suffix to a
 function of the result and the plot style that gives the file's text.
 
-`plots/KIND.py` has `figures(result)`, a mapping from names to figures with the main one first. Where
-there can be many, it gives functions that draw them instead. It may have `overlay(results)`, which
-gives the same for a mapping from labels to results.
+`plots/KIND.py` has `figures(result)`, a mapping from names to figures with the main one first.
+Where there can be many, it gives functions that draw them instead. It may have `overlay(results)`,
+which gives the same for a mapping from labels to results.
 
 Kinds that start alike, such as `count-poisson` and `count-onoff`, can share the module `count`.
 """

@@ -1,6 +1,8 @@
 """A report as a folder of figures and tables, for a paper."""
 
+import hashlib
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 import msgspec
@@ -14,6 +16,22 @@ from infer.output.serial import to_json
 from infer.output.style import PlotStyle
 from infer.stats.diagnostics.report import ReportResult
 from infer.stats.diagnostics.yields import YieldsResult
+
+RECORD = Path("results", ".written")
+"""A digest of the name and content of each file of the last report."""
+
+
+def _digest(path: Path, content: bytes) -> bytes:
+    return hashlib.sha256(os.fsencode(path.name) + content).hexdigest().encode()
+
+
+def _left_over(folder: Path, kept: Collection[Path]) -> list[Path]:
+    """The files that only an earlier report has, unless somebody edited them since."""
+    record = folder / RECORD
+    digests = set(record.read_bytes().split()) if record.is_file() else set()
+    parts = ("figures", "tables", "results") if digests else ()
+    others = (path for part in parts for path in folder.glob(f"{part}/*") if path not in kept)
+    return [p for p in others if p.is_file() and _digest(p, p.read_bytes()) in digests]
 
 
 def save_parts(
@@ -37,7 +55,8 @@ def save_parts(
         if isinstance(own, YieldsResult):
             own = msgspec.structs.replace(own, per_bin=True)
         for table in tables(own):
-            stem = place("tables", part, table.title[0].lower() + table.title[1:].split(" = ")[0])
+            first, space, rest = table.title.split(" = ")[0].partition(" ")
+            stem = place("tables", part, first.lower() + space + rest)
             files[Path(folder, f"{stem}.tex")] = markup.to_latex(table).encode()
             files[Path(folder, f"{stem}.csv")] = markup.to_csv(table).encode()
         if own is result:
@@ -50,5 +69,8 @@ def save_parts(
         for name, figure in laid_out(drawn, style):
             target = Path(folder, place("figures", part, name) + ".pdf")
             files[target] = figure_bytes(figure, ".pdf", style)
-    write_files(files)
+    stale = _left_over(Path(folder), files)
+    write_files({**files, Path(folder, RECORD): b"\n".join(map(_digest, files, files.values()))})
+    for path in stale:
+        path.unlink()
     return list(files)

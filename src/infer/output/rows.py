@@ -35,7 +35,7 @@ def rows_figure(
 
 def name_rows(axes: Axes, names: Sequence[str], notes: Sequence[str] = ()) -> None:
     label_rows(axes, names, notes)
-    axes.yaxis.minorticks_off()
+    axes.minorticks_off()
     axes.tick_params(axis="y", labelsize=ROW_FONT)
     for note in axes.texts:
         note.set_fontsize(ROW_FONT)

@@ -29,7 +29,8 @@ def check_output(path: Path, suffixes: Collection[str]) -> None:
 
 def _matching(named: Sequence[tuple[str, T]], pattern: str, what: str) -> list[tuple[str, T]]:
     wanted = pattern.casefold()
-    found = [
+    # A whole name chooses itself alone: pulls-1 is not pulls-10.
+    found = [(name, item) for name, item in named if name.casefold() == wanted] or [
         (name, item)
         for name, item in named
         if name.casefold().startswith(wanted) or fnmatchcase(name.casefold(), wanted)

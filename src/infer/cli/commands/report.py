@@ -1,11 +1,10 @@
 """Put all the usual results on one page."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from infer.cli.command import Destination, result_command
+from infer.cli.command import result_command
 from infer.cli.diagnostic_options import display_option, group_option
 from infer.cli.options import (
     asymptotic_option,
@@ -15,7 +14,6 @@ from infer.cli.options import (
     seed_option,
 )
 from infer.cli.types import OUTPUT
-from infer.files import check_writable
 from infer.model.model import Model
 from infer.stats.diagnostics.report import ReportResult, report
 
@@ -23,6 +21,7 @@ from infer.stats.diagnostics.report import ReportResult, report
 @result_command(suffixes=(".html",))
 @click.option(
     "--folder",
+    "parts_folder",
     type=OUTPUT,
     metavar="FOLDER",
     help="Also write every figure as PDF, every table as LaTeX and CSV, and each part's JSON.",
@@ -34,20 +33,11 @@ from infer.stats.diagnostics.report import ReportResult, report
 @asymptotic_option
 @seed_option
 @parallel_options
-def command(model: Model, folder: Path | None, **options: Any) -> ReportResult:
+def command(model: Model, **options: Any) -> ReportResult:
     """Fit once, and give the scan, limit, significance, goodness of fit, ranking, pulls and yields.
 
     Write the page with -o report.html; the terminal shows only its summary. With --asimov or
     --blind, nothing of the blinded data is in it. If a part fails, the rest is still written, and
     the exit status is 1.
     """
-    if folder is None:
-        return report(model, **options)
-    from infer.output.report_folder import save_parts
-
-    check_writable(folder / "results" / "fit.json")
-    result = report(model, **options)
-    save_parts(
-        result, folder, style=Destination.take(dict(click.get_current_context().params)).style
-    )
-    return result
+    return report(model, **options)

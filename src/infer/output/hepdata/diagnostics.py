@@ -85,6 +85,8 @@ def impact_tables(result: ImpactsResult) -> Iterator[DataTable]:
         "Pre-fit up": [own.prefit_up for own in rows],
         "Pre-fit down": [own.prefit_down for own in rows],
     }
+    if result.at_bound:
+        moves["Post-fit up, from the covariance without the bound"] = [own.linear for own in rows]
     refitted = sum(own.refitted for own in rows)
     how = f" {len(rows) - refitted} of them are estimated from the covariance."
     if rows:

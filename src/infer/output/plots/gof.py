@@ -53,7 +53,7 @@ def _distribution(result: GofResult) -> Figure:
 def _channels(poi: str, found: Compatibility, groups: list[str]) -> Figure:
     names = [*map(shown, groups), "Combined"]
     estimates = [*(found.separate[name] for name in groups), found.combined]
-    figure = rows_figure(names, 0.32 if len(names) < 15 else 0.25, 1.4)
+    figure = rows_figure(names, 0.32 if len(names) < 15 else 0.28, 1.4)
     axes = figure.add_subplot()
     value, (down, up) = found.combined.value, found.combined.shifts
     axes.axvspan(value + (down or 0.0), value + (up or 0.0), color=colour(0), alpha=0.25, lw=0)

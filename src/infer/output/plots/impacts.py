@@ -26,7 +26,9 @@ def figures(result: ImpactsResult) -> dict[str, Figure]:
 
 def _ranking(result: ImpactsResult, rows: dict[str, Impact]) -> Figure:
     names = [shown(name, result.labels.get(name)) for name in rows]
-    figure = rows_figure(names, 0.27, 2.3, width=max(6.0, 7.6 - 0.08 * max(map(len, names))))
+    figure = rows_figure(
+        names, 0.27, 2.3 + 0.2 * result.at_bound, width=max(6.0, 7.6 - 0.08 * max(map(len, names)))
+    )
     lower = figure.add_subplot()
     upper = lower.twiny()
     lower.set_zorder(1)
@@ -41,23 +43,28 @@ def _ranking(result: ImpactsResult, rows: dict[str, Impact]) -> Figure:
         text: h for handles, texts in entries for h, text in zip(handles, texts, strict=True)
     }
     order = sorted(handles, key=lambda text: not text.startswith(("Pre", "Post")))
-    columns = 3 if len(order) < 7 else 4
     figure.legend(
         [handles[text] for text in order],
         order,
         loc="outside lower center",
-        ncols=columns,
+        ncols=3,
         fontsize=10,
     )
     return figure
 
 
+def _without_bound(impact: Impact) -> tuple[float, float, float, float]:
+    postfit = impact.linear or 0.0
+    prefit = postfit * impact.width / impact.error if impact.width and impact.error else 0.0
+    return prefit, -prefit, postfit, -postfit
+
+
 def _draw_impacts(axes: Axes, result: ImpactsResult, impacts: list[Impact]) -> None:
     rows = np.arange(len(impacts))
-    moves = np.array(
-        [(i.prefit_up, i.prefit_down, i.postfit_up, i.postfit_down, i.linear) for i in impacts],
-        float,
-    )
+    bounded = [(i.prefit_up, i.prefit_down, i.postfit_up, i.postfit_down) for i in impacts]
+    # At a bound most refits do not move the POI at all, and their bars would rank nothing.
+    unbounded = result.at_bound and result.error is not None
+    moves = np.array(list(map(_without_bound, impacts)) if unbounded else bounded, float)
     moves = np.nan_to_num(moves)
     for side, (shade, word) in enumerate(((UP, "up"), (DOWN, "down"))):
         axes.barh(rows, moves[:, side], 0.72, fill=False, ec=shade, lw=1.1, label=f"Pre-fit {word}")
@@ -67,17 +74,18 @@ def _draw_impacts(axes: Axes, result: ImpactsResult, impacts: list[Impact]) -> N
         # Where both point the same way, the longer must not hide the shorter.
         for bar, in_front in zip(bars, np.abs(own) < np.abs(other), strict=True):
             bar.set_zorder(0.8 + 0.1 * in_front)
-    if result.at_bound and moves[:, 4].any():
-        axes.plot(moves[:, 4], rows, "D", color=colour(6), ms=5, label="Up, without the bound")
-    reach = 1.1 * np.abs(moves[:, : 4 + result.at_bound]).max() or 1.0
+    reach = 1.1 * np.abs(moves).max() or 1.0
     poi = shown(result.poi, result.labels.get(result.poi))
     remarks = [
         *["blind"] * result.blind,
-        *["at its bound"] * result.at_bound,
-        *["from the covariance"] * (result.method == "covariance"),
+        *["at its bound"] * (result.at_bound and not unbounded),
+        *["from the covariance"] * (result.method == "covariance" and not unbounded),
     ]
-    axes.set(xlim=(-reach, reach), xlabel=", ".join([f"Impact on {poi}", *remarks]))
+    text = ", ".join([f"Impact on {poi}", *remarks])
+    text += "\nfrom the covariance, ignoring the bound that it is at" * unbounded
+    axes.set(xlim=(-reach, reach), xlabel=text)
     axes.locator_params(axis="x", nbins=6)
+    axes.minorticks_off()
 
 
 def _draw_pulls(axes: Axes, impacts: list[Impact]) -> None:

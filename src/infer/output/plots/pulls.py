@@ -102,7 +102,8 @@ def _factors(result: PullsResult, names: Sequence[str]) -> Figure:
     for index, panel in enumerate(panels):
         axes = figure.add_subplot(grid[index])
         values = [Measured(result.factors[n].value, result.factors[n].error) for n in panel]
-        draw_estimates(axes, _names(result, panel), values)
+        remarks = [", at a bound" * result.factors[n].at_bound for n in panel]
+        draw_estimates(axes, list(map(str.__add__, _names(result, panel), remarks)), values)
         if panel != [result.poi]:
             axes.axvline(1, color="0.3", linestyle="--", lw=0.8)
     figure.axes[-1].set_xlabel("Fitted value" + ", blind" * result.blind)

@@ -34,7 +34,9 @@ def _tests(result: GofResult) -> Table:
     if found := result.compatibility:
         rows.append(row(f"One {result.poi} for all", found.statistic, found.ndof, found.p_value))
     columns = ["Test", "Statistic", "Degrees of freedom", "p-value"]
-    return Table("Goodness of fit" + ", blind" * result.blind, columns, rows)
+    untested = result.poi and not found and result.provenance.options.get("split")
+    note = f"{result.poi} is not fitted by channel, which takes two channels that measure it."
+    return Table("Goodness of fit" + ", blind" * result.blind, columns, rows, note * bool(untested))
 
 
 def _shares(result: GofResult) -> Table:

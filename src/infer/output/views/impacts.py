@@ -24,21 +24,23 @@ def _remarks(result: ImpactsResult, impact: Impact) -> str:
 
 def _ranking(result: ImpactsResult) -> Table:
     signed = "+" + number_format(result)
-    columns = ["Parameter", "Value", "Post-fit up", "Post-fit down", "Pre-fit up", "Pre-fit down"]
+    unbounded = ["Up, without the bound"] * result.at_bound
+    shifts = [*unbounded, "Post-fit up", "Post-fit down", "Pre-fit up", "Pre-fit down"]
     rows: list[list[Cell]] = []
     for name, own in result.impacts.items():
-        moves = [own.postfit_up, own.postfit_down, own.prefit_up, own.prefit_down]
-        moves += [own.linear] * result.at_bound
+        moves = [own.linear] * result.at_bound
+        moves += [own.postfit_up, own.postfit_down, own.prefit_up, own.prefit_down]
         cells = (Number(move, signed) for move in moves)
         rows.append([name, Measured(own.value, own.error), *cells, _remarks(result, own)])
-    columns += ["Up, without the bound"] * result.at_bound
+    bound = f" No shift crosses the bound that {result.poi} is at, but for the column without it, "
+    bound += "which is from the covariance and sets the order."
     source = "in a refit" if result.method == "refit" else "by the covariance"
     return Table(
         f"Impacts on {result.poi}" + ", blind" * result.blind,
-        [*columns, "Remarks"],
+        ["Parameter", "Value", *shifts, "Remarks"],
         rows,
         f"The shift of {result.poi} {source}, with one parameter held at its best fit plus or "
-        "minus its error."
+        f"minus its error.{bound * result.at_bound}"
         if rows
         else "There is no other free parameter.",
         screen_rows=result.top,

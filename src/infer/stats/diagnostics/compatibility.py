@@ -31,6 +31,7 @@ UNGROUPED = "Other channels"
 # would only trade its own POI against its background.
 _LEAST_INFORMATION = 0.01
 _NO_SIGNAL = 1e-50
+_MOST_PROFILED = 50
 
 
 class Estimate(Record, frozen=True, kw_only=True):
@@ -44,7 +45,7 @@ class Compatibility(Record, frozen=True, kw_only=True):
     combined: Estimate
     separate: dict[str, Estimate]
     errors: str
-    """profile, or hesse in a large model."""
+    """profile, or hesse for many parameters or channels."""
     statistic: float
     """-2 ln of the likelihood ratio between one POI and the separate ones."""
     ndof: int
@@ -110,7 +111,7 @@ def compatibility(
         model = model.with_parameters(model.parameters.changed(poi, lower=-np.inf))
     one = variant(context, model)
     one.best_fit = one.minimum(None, "The combined fit", context.best_fit.x[0])
-    by_profile = len(model.parameters) <= LARGE_MODEL
+    by_profile = len(model.parameters) <= LARGE_MODEL and len(groups) <= _MOST_PROFILED
     (combined,) = _estimates(one, {poi: channels}, by_profile)
 
     while True:

@@ -132,6 +132,7 @@ def profile_errors(context: Context, which: Indices) -> Floats:
             boxes = box.holding(held[own][failed], values[failed])
             context.fitter.require(fits.take(failed), context.data, boxes, "The fit")
             seen.append(fits.lowest())
+            advance(len(fits))
             rise = np.maximum(fits.deviance - best.deviance[0], 0.0)
             root, slope = square_root(Heights(rise, fits.gradient[np.arange(len(own)), held[own]]))
             return root - 1, slope * side[own]
@@ -141,4 +142,5 @@ def profile_errors(context: Context, which: Indices) -> Floats:
         found = np.where(np.isnan(found) & np.isfinite(room), room, found)
         return None if improved(context, Fits.joined(*seen)) else (side * found).reshape(-1, 2)
 
-    return until_lowest(context, attempt)
+    with progress.task("Profile errors") as advance:
+        return until_lowest(context, attempt)
