@@ -2,6 +2,10 @@ import json
 
 import pytest
 
+from infer.batch.plan import make_plan
+from infer.cli.batches import CommandLine
+from infer.minimize.fitter import Fitter
+
 
 @pytest.mark.parametrize(
     ("task", "keys", "words"),
@@ -15,7 +19,14 @@ import pytest
         ({"command": "limit --cls"}, {}, ["'--cls' belongs under"]),
         ({"command": "count"}, {}, ["poisson"]),
         ({"command": "run"}, {}, ["cannot be part of a batch"]),
-        ({"command": "plot"}, {}, ["cannot be part of a batch"]),
+        ({"command": "convert"}, {}, ["cannot be part of a batch"]),
+        ({"command": "plot", "arguments": "results/*.fit.json"}, {}, ["no result of an earlier"]),
+        ({"command": "hepdata", "arguments": "results/*", "formats": "pdf"}, {}, [".zip"]),
+        ({"command": "report", "options": {"folder": "paper"}}, {}, ["paper", "{task}"]),
+        ({"command": "scan", "options": {"param": "muu"}}, {}, ["muu", "'mu'"]),
+        ({"command": "yields", "options": {"display": "search.json"}}, {}, ["search.json"]),
+        ({"command": "compare", "arguments": "batch.yaml"}, {}, ["counting.compare"]),
+        ({"command": "grid", "arguments": ["counting.yaml"]}, {}, ["'grid'", "--patches"]),
         ({"command": "limit"}, {}, ["counting.limit.json", "`name`"]),
         ({"command": "fit", "options": {"mions": "mu"}}, {}, ["mions", "'minos'"]),
         ({"command": "fit", "options": {"asimov": "no"}}, {}, ["true or false"]),
@@ -35,6 +46,14 @@ def test_a_fault_anywhere_stops_the_run_before_any_work(project, cli, task, keys
     assert outcome.status == 2
     assert [word for word in ["batch.yaml", *words] if word not in outcome.stderr] == []
     assert not (config.parent / "results").exists()
+
+
+def test_checking_makes_no_fit(project, monkeypatch):
+    plan = make_plan(project({"command": "report"}, {"command": "posterior"}), CommandLine())
+    monkeypatch.setattr(Fitter, "_descend", lambda *_: pytest.fail("fitted"))
+    plan.check_inputs(plan.tasks)
+    with pytest.raises(pytest.fail.Exception, match="fitted"), plan.inside():
+        plan.commands.compute(plan.tasks[0], {}, write=False)
 
 
 def test_all_faults_are_reported_together(project, cli):

@@ -93,13 +93,15 @@ def test_points_that_fail_or_have_no_limit_stop_no_other(cli, line, tmp_path):
     negative = {"op": "replace", "path": "/channels/0/samples/0/data/0", "value": -50}
     (tmp_path / "patch.m500.json").write_text(json.dumps([*signal_patch([-1]), negative]))
     outcome = cli("grid", *line, "--json")
-    points = outcome.json["points"]
+    result = json.loads(outcome.stdout)
+    points = result["points"]
+    assert (outcome.status, cli("grid", *line, "--point", "m[1-4]00").status) == (1, 0)
     statuses = {name: point["status"] for name, point in points.items() if point["status"] != "ok"}
     assert statuses == {"m150": "failed", "m400": "no limit", "m500": "failed"}
     assert "patch.m150.json" in points["m150"]["failure"]
     assert [points["m500"][key] for key in ("cls", "observed", "z")] == [None] * 3
     assert points["m400"]["cls"] > 0.05
-    assert outcome.json["excluded_ranges"]["observed"][0] == [100, 100]
+    assert result["excluded_ranges"]["observed"][0] == [100, 100]
     assert all(f"'{name}'" in outcome.stderr for name in statuses)
     assert cli("grid", *line, "--point", "m500").status == 1
     assert cli("grid", *line, "--point", "m150").status == 2

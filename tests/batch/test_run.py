@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from infer.cli.batches import CommandLine
 from infer.cli.command import ResultCommand
 from infer.errors import FitError
 from infer.model.likelihood import Likelihood
@@ -125,3 +126,42 @@ def test_a_new_file_in_a_glob_repeats_the_grid(project, cli):
         (config.parent / f"signal_{mass}.json").write_text(json.dumps([change]))
         assert repeated(cli, config) == {"counting.grid"}
     assert repeated(cli, config) == set()
+
+
+def test_the_files_of_a_reports_folder_are_watched(project, cli, monkeypatch):
+    monkeypatch.setattr("infer.output.report_folder.sketches", lambda *_: {})
+    options = {"folder": "paper/{task}", "asymptotic": True}
+    config = project({"command": "report", "workspaces": "counting.yaml", "options": options})
+    assert cli("regress", config, "--update").status == 0
+    assert not (config.parent / "paper").exists()
+    assert (repeated(cli, config), repeated(cli, config)) == ({"counting.report"}, set())
+    table = config.parent / "paper" / "counting.report" / "tables" / "pulls.tex"
+    table.unlink()
+    assert repeated(cli, config) == {"counting.report"} and table.exists()
+
+
+def test_plots_and_exports_follow_the_results_that_they_take(project, cli, edit, monkeypatch):
+    config = project(
+        {"command": "limit"},
+        {"command": "plot", "arguments": "results/*.limit.json", "formats": "svg"},
+        {"command": "hepdata", "arguments": "results/search.limit.json"},
+    )
+    assert repeated(cli, config) == {"counting.limit", "search.limit", "plot", "hepdata"}
+    drawn = files(config)["plot.svg"]
+    assert b"counting.limit" in drawn and b"search.limit" in drawn
+    assert repeated(cli, config) == set()
+    edit(config.parent / "counting.yaml", "[14]", "[15]")
+    assert repeated(cli, config) == {"counting.limit", "plot"}
+
+    def failing(*_, **__):
+        raise FitError("No minimum.")
+
+    monkeypatch.setattr(CommandLine, "compute", failing)
+    edit(config.parent / "counting.yaml", "[15]", "[16]")
+    outcome = cli("run", config)
+    assert outcome.status == 1 and "plot failed: It needs 'counting.limit'" in outcome.stderr
+
+
+def test_a_glob_of_workspaces_does_not_take_up_the_results(project, cli):
+    config = project({"command": "fit"}, workspaces="**/*.json")
+    assert (repeated(cli, config), repeated(cli, config)) == ({"search.fit"}, set())

@@ -37,7 +37,7 @@ class Entry(Section, frozen=True, kw_only=True):
     command: str
     name: str | None = None
     workspaces: list[str] | str | None = None
-    arguments: list[Any] = []
+    arguments: list[Any] | str | float = []
     options: dict[str, Any] = {}
     formats: list[str] | str = []
 
@@ -54,8 +54,8 @@ class Config(Section, frozen=True, kw_only=True):
     ignore: list[str] | str = []
 
 
-def as_list(value: list[str] | str) -> list[str]:
-    return [value] if isinstance(value, str) else value
+def as_list(value: list[Any] | str | float) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def read_config(path: str | os.PathLike[str]) -> tuple[Config, dict[str, str]]:
@@ -68,11 +68,11 @@ def read_config(path: str | os.PathLike[str]) -> tuple[Config, dict[str, str]]:
     return convert_document(document, Config, file.name), {file.name: file.digest}
 
 
-def named_workspaces(pattern: str) -> dict[str, str]:
+def named_workspaces(pattern: str, output: str) -> dict[str, str]:
     """The files that a path or glob stands for, each with the name that its results take.
 
     The name is the path from the glob's first wildcard on, so `*/workspace.json` works, and a
-    new file changes no other file's name.
+    new file changes no other file's name. A wildcard does not lead into the `output` folder.
     """
     parts = Path(pattern).parts
     if glob.escape(pattern) == pattern or Path(pattern).exists():
@@ -80,6 +80,9 @@ def named_workspaces(pattern: str) -> dict[str, str]:
     else:
         paths = sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))  # noqa: PTH207
         fixed = next(index for index, part in enumerate(parts) if glob.escape(part) != part)
+        results = Path(output).resolve()
+        if not Path(*parts[:fixed]).resolve().is_relative_to(results):
+            paths = [path for path in paths if not Path(path).resolve().is_relative_to(results)]
     if not paths:
         raise InputError(f"no file matches {pattern!r}. Paths start from the config's folder.")
     tails = {path: "_".join(Path(path).parts[fixed:]).removesuffix(".gz") for path in paths}

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -13,11 +13,11 @@ import msgspec
 import infer
 from infer import progress
 from infer.batch.config import Config, Entry, as_list, named_workspaces, read_config
-from infer.errors import InputError, suggestion
+from infer.errors import InferError, InputError, suggestion
 from infer.files import safe_name
 from infer.parallel import open_pool
 from infer.stats.result import Provenance, Result
-from infer.workspace.faults import refusal
+from infer.workspace.faults import refusal, some
 
 Answer = TypeVar("Answer")
 
@@ -25,15 +25,31 @@ Answer = TypeVar("Answer")
 _one_task_at_a_time = threading.RLock()
 
 
+class Request(msgspec.Struct, frozen=True, kw_only=True):
+    """What a config asks of one command on one workspace. Paths start from the config's folder."""
+
+    name: str
+    command: str
+    arguments: list[Any]
+    options: dict[str, Any]
+    files: list[Path]
+    earlier: Sequence[Path]
+    """The results that the tasks above it save."""
+
+
 class Task(msgspec.Struct, frozen=True, kw_only=True):
-    """One command line. Its paths start from the config's folder."""
+    """One checked command line."""
 
     name: str
     command: str
     arguments: list[str]
     inputs: list[str]
-    spreads_itself: bool
+    folders: list[str] = []
+    """Those that it fills, and so cannot share with another task."""
+    spreads_itself: bool = False
     """Whether the command has enough work of its own for all the workers."""
+    presents: bool = False
+    """Whether it draws or exports saved results, and has none of its own."""
 
 
 class Commands(Protocol):
@@ -41,25 +57,23 @@ class Commands(Protocol):
 
     def option_names(self, command: str) -> list[str]: ...
 
-    def takes_workspace(self, command: str) -> bool: ...
+    def runs_on_workspaces(self, entry: Entry) -> bool:
+        """Whether an entry that names no workspaces takes those of the config."""
 
-    def task(
-        self,
-        name: str,
-        command: str,
-        arguments: Sequence[Any],
-        options: Mapping[str, Any],
-        files: Sequence[Path],
-    ) -> Task:
+    def suffixes(self, entry: Entry) -> list[str]: ...
+
+    def task(self, request: Request) -> Task:
         """Check the options and the files' places, without reading any input."""
 
-    def check_inputs(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, str]]:
-        """Load each task's workspace, and yield the faults."""
+    def rehearse(self, task: Task) -> None:
+        """Run a task up to its first fit, and write nothing."""
 
     def compute(
         self, task: Task, spread: Mapping[str, Any], *, write: bool
     ) -> tuple[Result, list[Path]]:
         """The result and the files written. `spread` holds `jobs` and `scheduler`, or nothing."""
+
+    def present(self, task: Task) -> list[Path]: ...
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
@@ -87,38 +101,62 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return Provenance(inputs=self.digests, options=options, seed=None, versions=versions)
 
     def check_inputs(self, tasks: Sequence[Task]) -> None:
-        with self.inside():
-            faults = [f"{task.name}: {fault}" for task, fault in self.commands.check_inputs(tasks)]
+        """Raise one error for all the faults that show before any fit."""
+        faults: dict[str, list[str]] = defaultdict(list)
+        with self.inside(), progress.task("Checking", len(tasks)) as advance:
+            for task in tasks:
+                try:
+                    self.commands.rehearse(task)
+                except InputError as error:
+                    faults[str(error)].append(task.name)
+                except InferError:
+                    pass  # Not the input's fault. The task itself will report it.
+                advance(1)
         if faults:
-            raise refusal(str(self.path), faults)
+            listed = [f"{some(names, 3)}: {fault}" for fault, names in faults.items()]
+            raise refusal(str(self.path), listed)
+
+    def result_file(self, task: str) -> Path:
+        return _file(self.config, task, "json")
 
 
-def _with_name(value: Any, workspace: str) -> Any:
-    return value.replace("{workspace}", workspace) if isinstance(value, str) else value
+def _file(config: Config, task: str, suffix: str) -> Path:
+    return Path(config.output, f"{task}.{safe_name(suffix)}")
 
 
-def _entry_tasks(entry: Entry, config: Config, commands: Commands) -> Iterator[Task]:
+def _with_names(value: Any, workspace: str, task: str) -> Any:
+    if isinstance(value, list):
+        return [_with_names(item, workspace, task) for item in value]
+    if isinstance(value, str):
+        return value.replace("{workspace}", workspace).replace("{task}", task)
+    return value
+
+
+def _entry_tasks(
+    entry: Entry, config: Config, commands: Commands, earlier: Sequence[Path]
+) -> Iterator[Task]:
     known = commands.option_names(entry.command)
     options = {key: value for key, value in config.options.items() if key in known} | entry.options
     label = safe_name(entry.name or "-".join(entry.command.split()))
     patterns = entry.workspaces
     if patterns is None:
-        patterns = config.workspaces if commands.takes_workspace(entry.command) else []
+        patterns = config.workspaces if commands.runs_on_workspaces(entry) else []
     workspaces = {
         path: stem
         for pattern in as_list(patterns)
-        for path, stem in named_workspaces(pattern).items()
+        for path, stem in named_workspaces(pattern, config.output).items()
     }
-    suffixes = dict.fromkeys(["json", *(s.lstrip(".").lower() for s in as_list(entry.formats))])
     for path, stem in (workspaces or {"": ""}).items():
         name = f"{stem}.{label}" if path else label
-        yield commands.task(
-            name,
-            entry.command,
-            [path, *entry.arguments] if path else entry.arguments,
-            {key: _with_name(value, stem) for key, value in options.items()},
-            [Path(config.output, f"{name}.{safe_name(suffix)}") for suffix in suffixes],
+        request = Request(
+            name=name,
+            command=entry.command,
+            arguments=[path] * bool(path) + _with_names(as_list(entry.arguments), stem, name),
+            options={key: _with_names(value, stem, name) for key, value in options.items()},
+            files=[_file(config, name, suffix) for suffix in commands.suffixes(entry)],
+            earlier=earlier,
         )
+        yield commands.task(request)
 
 
 def _clashes(config: Config, tasks: Sequence[Task], commands: Commands) -> Iterator[str]:
@@ -130,6 +168,9 @@ def _clashes(config: Config, tasks: Sequence[Task], commands: Commands) -> Itera
     for name, count in Counter(task.name.casefold() for task in tasks).items():
         if count > 1:
             yield f"{count} tasks would write {name}.json. Give each its own `name`."
+    for folder, count in Counter(Path(f) for task in tasks for f in task.folders).items():
+        if count > 1:
+            yield f"{count} tasks would fill the folder {folder}. Put {{task}} in its name."
 
 
 def make_plan(path: str | os.PathLike[str], commands: Commands) -> Plan:
@@ -140,8 +181,9 @@ def make_plan(path: str | os.PathLike[str], commands: Commands) -> Plan:
     faults = []
     with _one_task_at_a_time, chdir(folder):
         for number, entry in enumerate(config.tasks, start=1):
+            earlier = [_file(config, task.name, "json") for task in tasks if not task.presents]
             try:
-                tasks += _entry_tasks(entry, config, commands)
+                tasks += _entry_tasks(entry, config, commands, earlier)
             except InputError as error:
                 faults.append(f"task {number} ({entry.name or entry.command}): {error}")
     if faults := faults or list(_clashes(config, tasks, commands)):

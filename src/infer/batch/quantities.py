@@ -10,7 +10,10 @@ from infer.output.serial import to_plain
 from infer.stats.batch_results import Quantity
 from infer.stats.result import Result
 
-HEADLINE_KEYS = ("observed", "cls", "p_value", "z", "z_expected", "lower", "upper", "stat_error")
+HEADLINE_KEYS = (
+    *("observed", "cls", "p_value", "z", "z_expected", "lower", "upper", "stat_error"),
+    *("z_binomial", "z_profile", "z_asimov", "p_global", "z_global"),
+)
 
 NOT_RECORDED = frozenset(
     {
@@ -58,6 +61,9 @@ class Measurement(NamedTuple):
 
 def headline(result: Result) -> dict[str, float | None]:
     """The few numbers that stand for a result in a batch's summary."""
+    if parts := getattr(result, "parts", None):
+        chosen = (parts[name] for name in ("fit", "limit") if name in parts)
+        return {key: value for part in chosen for key, value in headline(part).items()}
     numbers = {key: getattr(result, key) for key in HEADLINE_KEYS if hasattr(result, key)}
     if band := getattr(result, "expected", None):
         numbers["expected"] = band[2] if isinstance(band, list | tuple) and len(band) == 5 else band
@@ -87,6 +93,12 @@ def _is_recorded(key: str, value: Any) -> bool:
 
 def quantities(result: Result) -> dict[str, Measurement]:
     """The recorded numbers by their path in the result's JSON, such as `parameters/mu/value`."""
+    if parts := getattr(result, "parts", None):
+        return {
+            f"{name}/{path}": found
+            for name, part in parts.items()
+            for path, found in quantities(part).items()
+        }
     whole = to_plain(result)
 
     def walk(node: Any, path: str, tolerance: Tolerance) -> Iterator[tuple[str, Measurement]]:

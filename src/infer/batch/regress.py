@@ -131,8 +131,9 @@ def regress_plan(
         check_writable(path)
     elif not path.exists():
         warnings.append(f"There is no baseline {path}. Record one with --update.")
-    plan.check_inputs(plan.tasks)
-    answers = execute(plan, plan.tasks, _measure, jobs=jobs, scheduler=scheduler)
+    computing = [task for task in plan.tasks if not task.presents]
+    plan.check_inputs(computing)
+    answers = execute(plan, computing, _measure, jobs=jobs, scheduler=scheduler)
     measured = {name: found for name, found in answers.items() if not isinstance(found, str)}
     complete = len(measured) == len(answers)
     if complete:
@@ -145,7 +146,7 @@ def regress_plan(
         write_files({path: to_json(Baseline(1, values))})
     elif update:
         warnings.append("The baseline was left as it is, because a task failed.")
-    names = dict.fromkeys([*(task.name for task in plan.tasks), *recorded])
+    names = dict.fromkeys([*(task.name for task in computing), *recorded])
     tasks = {name: _compare(config, name, recorded.get(name), answers.get(name)) for name in names}
     return RegressResult(
         baseline=str(path),

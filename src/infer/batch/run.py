@@ -1,8 +1,10 @@
 """Bringing a batch's files up to date."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from infer.errors import InferError
 from infer.files import remove_drafts, write_files
 from infer.output.serial import to_json
 from infer.stats.batch_results import RunResult, TaskSummary
+from infer.workspace.faults import some
 
 RECEIPT_FOLDER = ".infer"
 
@@ -64,51 +67,77 @@ def _perform(plan: Plan, task: Task, spread: Mapping[str, Any]) -> TaskSummary:
     for folder in (Path(plan.config.output), receipt_path.parent):
         for separator in ".-":
             remove_drafts(folder, task.name + separator)
+    for folder in (inner for own in task.folders for inner in Path(own).glob("*/")):
+        remove_drafts(folder, "")
     # Taken first, so that an input edited during the task makes the next run repeat it.
     before = _digests(task.inputs)
     try:
         receipt_path.unlink(missing_ok=True)
-        result, files = plan.commands.compute(task, spread, write=True)
+        if task.presents:
+            result, files = None, plan.commands.present(task)
+        else:
+            result, files = plan.commands.compute(task, spread, write=True)
     except InferError as error:
         return TaskSummary(status="failed", error=str(error))
     summary = TaskSummary(
         status="done",
-        headline=headline(result),
-        files=[path.name for path in files],
-        warnings=result.warnings,
+        headline=headline(result) if result else {},
+        files=[os.path.relpath(path, plan.config.output) for path in files],
+        warnings=result.warnings if result else [],
     )
     if getattr(result, "exit_status", 0):
         return replace(summary, status="failed", error=f"It reports a failure: see {files[0].name}")
     # An input can name further files, as XML and datacards name their histograms.
-    further = [path for path in result.provenance.inputs if path not in before]
+    further = [path for path in result.provenance.inputs if path not in before] if result else []
     digests = before | _digests([*further, *files])
     receipt = Receipt(version=infer.__version__, task=task, digests=digests, summary=summary)
     write_files({receipt_path: to_json(receipt)})
     return summary
 
 
+def _brought_up_to_date(
+    plan: Plan, tasks: Sequence[Task], *, force: bool, jobs: int, scheduler: str | None
+) -> dict[str, TaskSummary]:
+    digest = cache(_digest)
+    with plan.inside():
+        earlier = {t.name: None if force else _finished(plan, t, digest) for t in tasks}
+    pending = [task for task in tasks if earlier[task.name] is None]
+    plan.check_inputs(pending)
+    fresh = execute(plan, pending, _perform, jobs=jobs, scheduler=scheduler)
+    return {name: summary or fresh[name] for name, summary in earlier.items()}
+
+
 def run_plan(
     plan: Plan, *, force: bool = False, jobs: int = 1, scheduler: str | None = None
 ) -> RunResult:
     """Run the tasks whose inputs, options, files or version changed. A failure stops no other."""
-    digest = cache(_digest)
-    with plan.inside():
-        earlier = {t.name: None if force else _finished(plan, t, digest) for t in plan.tasks}
-    pending = [task for task in plan.tasks if earlier[task.name] is None]
-    plan.check_inputs(pending)
-    fresh = execute(plan, pending, _perform, jobs=jobs, scheduler=scheduler)
-    tasks = {name: summary or fresh[name] for name, summary in earlier.items()}
-    warnings = [f"{name}: {text}" for name, task in tasks.items() for text in task.warnings]
-    warnings += [
+    update = partial(_brought_up_to_date, plan, force=force, jobs=jobs, scheduler=scheduler)
+    found = update([task for task in plan.tasks if not task.presents])
+    # What a failed task has left on disk may be that of an earlier run.
+    failed = {str(plan.result_file(name)): name for name, s in found.items() if s.error}
+    for task in plan.tasks:
+        if needed := [failed[path] for path in task.inputs if task.presents and path in failed]:
+            found[task.name] = TaskSummary(status="failed", error=f"It needs {some(needed)}.")
+    found |= update([task for task in plan.tasks if task.name not in found])
+    tasks = {task.name: found[task.name] for task in plan.tasks}
+    return RunResult(
+        output=plan.shown(plan.config.output),
+        tasks=tasks,
+        warnings=_warnings(plan, tasks),
+        provenance=plan.provenance(force=force),
+    )
+
+
+def _warnings(plan: Plan, tasks: Mapping[str, TaskSummary]) -> list[str]:
+    """Each sentence once, with the tasks that gave it, and then the failures."""
+    givers = defaultdict(list)
+    for name, task in tasks.items():
+        for sentence in task.warnings:
+            givers[sentence].append(name)
+    return [f"{some(names, 3)}: {sentence}" for sentence, names in givers.items()] + [
         f"{name} failed, and files of an earlier run are out of date: {task.error}"
-        if not task.files and (plan.folder / plan.config.output / f"{name}.json").exists()
+        if not task.files and (plan.folder / plan.result_file(name)).exists()
         else f"{name} failed: {task.error}"
         for name, task in tasks.items()
         if task.error is not None
     ]
-    return RunResult(
-        output=plan.shown(plan.config.output),
-        tasks=tasks,
-        warnings=warnings,
-        provenance=plan.provenance(force=force),
-    )

@@ -1,19 +1,25 @@
 """Batches run the command line's own commands, with the same options and the same checks."""
 
+import glob
+import io
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
 import click
 
-from infer.batch.plan import Task, make_plan
+from infer import progress
+from infer.batch.config import Entry, as_list
+from infer.batch.plan import Request, Task, make_plan
 from infer.batch.regress import regress_plan
 from infer.batch.run import run_plan
-from infer.cli.command import ResultCommand, input_files
+from infer.cli.command import Destination, ResultCommand, input_files
 from infer.cli.discovery import root
 from infer.cli.types import OUTPUT, InputPath, number_range
 from infer.errors import InputError, suggestion
+from infer.output.save import check_output
 from infer.output.style import PLOT_SUFFIXES
 from infer.stats.batch_results import RegressResult, RunResult
 from infer.stats.result import Result
@@ -23,9 +29,11 @@ SET_ELSEWHERE = {
     **dict.fromkeys(("jobs", "scheduler"), "Give it to `infer run` itself."),
 }
 ALWAYS_LONG = ("grid", "coverage")
+PRESENTERS = {"plot": PLOT_SUFFIXES, "hepdata": (".zip",)}
+"""The commands that take saved results, with the files that they write: by default the first."""
 
 
-def _find(name: str) -> ResultCommand:
+def _find(name: str) -> click.Command:
     command: click.Command | None = root()
     try:
         for word in name.split():
@@ -37,7 +45,8 @@ def _find(name: str) -> ResultCommand:
     if isinstance(command, click.Group):
         choices = ", ".join(command.list_commands(click.Context(command)))
         raise InputError(f"the command {name!r} needs one of {choices} after it.")
-    if not isinstance(command, ResultCommand) or command.name in ("run", "regress"):
+    usable = isinstance(command, ResultCommand) or name in PRESENTERS
+    if command is None or not usable or name in ("run", "regress"):
         raise InputError(f"`infer {name}` cannot be part of a batch.")
     return command
 
@@ -83,10 +92,57 @@ def _words(key: str, option: click.Option, value: Any) -> list[str]:
     return [f"--{key}={text}" for text in texts]
 
 
-def _parse(name: str, arguments: Sequence[str]) -> tuple[ResultCommand, click.Context]:
+def _parse(name: str, arguments: Sequence[str]) -> tuple[click.Command, click.Context]:
     command = _find(name)
     try:
         return command, command.make_context(f"infer {name}", list(arguments))
+    except click.ClickException as error:
+        raise InputError(error.format_message()) from None
+
+
+def _saved_results(request: Request) -> list[str]:
+    """The files that paths and globs name: those of earlier tasks if any, or else on disk."""
+    found = []
+    for pattern in (_text(argument, "arguments") for argument in request.arguments):
+        whole = Path(pattern).absolute()
+        planned = [
+            str(path)
+            for path in request.earlier
+            if path.absolute() == whole or path.absolute().match(str(whole))
+        ]
+        if not (matches := planned or sorted(glob.glob(pattern))):  # noqa: PTH207
+            raise InputError(f"no file and no result of an earlier task matches {pattern!r}.")
+        found += matches
+    return list(dict.fromkeys(found))
+
+
+def _option_words(request: Request) -> list[str]:
+    known, words = _options(_find(request.command)), []
+    for key, value in request.options.items():
+        if key in SET_ELSEWHERE:
+            raise InputError(f"{key!r} is not an option of a task. {SET_ELSEWHERE[key]}")
+        if key not in known:
+            raise InputError(f"there is no option {key!r}.{suggestion(key, known)}")
+        words += _words(key, known[key], value)
+    for path in request.files:
+        if request.command in PRESENTERS:
+            check_output(path, PRESENTERS[request.command])
+        elif path.suffix in PLOT_SUFFIXES and "figure" not in known:
+            raise InputError(f"`infer {request.command}` has no plot to save as {path.suffix}.")
+        words.append(f"--{'plot' if path.suffix in PLOT_SUFFIXES else 'output'}={path}")
+    return words
+
+
+def _computed(task: Task, spread: Mapping[str, Any], *, write: bool) -> tuple[Result, Destination]:
+    command, context = _parse(task.command, task.arguments)
+    assert isinstance(command, ResultCommand)
+    values, destination = command.prepare(context)
+    if not write:
+        # Without its folder, a task cannot take up toys that an earlier run saved.
+        folders = [p.name for p in command.params if p.type is OUTPUT and p.name in values]
+        values |= dict.fromkeys(filter(None, folders))
+    try:
+        return command.compute(context, {**values, **spread}), destination
     except click.ClickException as error:
         raise InputError(error.format_message()) from None
 
@@ -97,71 +153,58 @@ class CommandLine:
     def option_names(self, command: str) -> list[str]:
         return list(_options(_find(command)))
 
-    def takes_workspace(self, command: str) -> bool:
-        arguments = (p for p in _find(command).params if isinstance(p, click.Argument))
-        return any(isinstance(argument.type, InputPath) for argument in arguments)
+    def runs_on_workspaces(self, entry: Entry) -> bool:
+        arguments = [p for p in _find(entry.command).params if isinstance(p, click.Argument)]
+        files = [argument for argument in arguments if isinstance(argument.type, InputPath)]
+        # Arguments follow the workspace only where the command has a further one for them.
+        return len(files) > bool(entry.arguments) and entry.command not in PRESENTERS
 
-    def task(
-        self,
-        name: str,
-        command: str,
-        arguments: Sequence[Any],
-        options: Mapping[str, Any],
-        files: Sequence[Path],
-    ) -> Task:
-        known = _options(_find(command))
-        words = []
-        for key, value in options.items():
-            if key in SET_ELSEWHERE:
-                raise InputError(f"{key!r} is not an option of a task. {SET_ELSEWHERE[key]}")
-            if key not in known:
-                raise InputError(f"there is no option {key!r}.{suggestion(key, known)}")
-            words += _words(key, known[key], value)
-        for path in files:
-            if path.suffix in PLOT_SUFFIXES and "figure" not in known:
-                raise InputError(f"`infer {command}` has no plot to save as {path.suffix}.")
-            words.append(f"--{'plot' if path.suffix in PLOT_SUFFIXES else 'output'}={path}")
-        words += ["--", *(_text(argument, "arguments") for argument in arguments)]
+    def suffixes(self, entry: Entry) -> list[str]:
+        given = [suffix.lstrip(".").lower() for suffix in as_list(entry.formats)]
+        if entry.command in PRESENTERS:
+            return given or [PRESENTERS[entry.command][0].lstrip(".")]
+        return list(dict.fromkeys(["json", *given]))
+
+    def task(self, request: Request) -> Task:
+        name, command, presents = request.name, request.command, request.command in PRESENTERS
+        inputs = _saved_results(request) if presents else []
+        arguments = inputs or [_text(argument, "arguments") for argument in request.arguments]
+        words = [*_option_words(request), "--", *arguments]
         found, context = _parse(command, words)
-        values, _ = found.prepare(context)
+        if not isinstance(found, ResultCommand):
+            return Task(name=name, command=command, arguments=words, inputs=inputs, presents=True)
+        values, destination = found.prepare(context)
         inputs = list(input_files(found, values))
-        for name_read in inputs:
-            if not Path(name_read).is_file():
-                raise InputError(
-                    f"{name_read}: no such file. Paths start from the config's folder."
-                )
+        if missing := [path for path in inputs if not Path(path).is_file()]:
+            raise InputError(f"{missing[0]}: no such file. Paths start from the config's folder.")
+        folders = (destination.parts_folder, values.get("toy_folder"))
         spreads = "jobs" in values and (bool(values.get("toys")) or command in ALWAYS_LONG)
         return Task(
-            name=name, command=command, arguments=words, inputs=inputs, spreads_itself=spreads
+            name=name,
+            command=command,
+            arguments=words,
+            inputs=inputs,
+            folders=[str(folder) for folder in folders if folder],
+            spreads_itself=spreads,
         )
 
-    def check_inputs(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, str]]:
-        seen = set()
-        for task in tasks:
-            command, context = _parse(task.command, task.arguments)
-            for build, names in getattr(command.callback, "gathered", []):
-                values = {name: context.params[name] for name in names}
-                if (key := (build, repr(values))) not in seen:
-                    seen.add(key)
-                    try:
-                        build(**values)
-                    except InputError as error:
-                        yield task, str(error)
+    def rehearse(self, task: Task) -> None:
+        if not task.presents:
+            with progress.rehearsal():
+                _computed(task, {}, write=False)
 
     def compute(
         self, task: Task, spread: Mapping[str, Any], *, write: bool
     ) -> tuple[Result, list[Path]]:
-        command, context = _parse(task.command, task.arguments)
-        values, destination = command.prepare(context)
-        if not write:
-            # Without its folder, a task cannot take up toys that an earlier run saved.
-            folders = [p.name for p in command.params if p.type is OUTPUT and p.name in values]
-            values |= dict.fromkeys(filter(None, folders))
-        try:
-            result = command.compute(context, {**values, **spread})
-        except click.ClickException as error:
-            raise InputError(error.format_message()) from None
+        result, destination = _computed(task, spread, write=write)
         return result, destination.write(result) if write else []
+
+    def present(self, task: Task) -> list[Path]:
+        command, context = _parse(task.command, task.arguments)
+        # The batch has given the results' warnings already.
+        with redirect_stderr(io.StringIO()):
+            files: list[Path] = command.invoke(context)
+        return files
 
 
 def run(

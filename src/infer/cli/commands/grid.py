@@ -99,7 +99,7 @@ def command(
 
     The points are the patches of a background, or whole workspaces. Along one coordinate the
     result has the excluded ranges, and along two the exclusion contours. A point that fails is
-    listed, and the rest go on.
+    listed, the rest go on, and the exit status is 1.
     """
     if patches:
         # The shell turns an unquoted glob into one value of --patches and further arguments.

@@ -24,7 +24,7 @@ from infer.output.saved import read_result
 @click.option(
     "--reaction", "reactions", multiple=True, help="Such as 'P P --> TOP TOPBAR X'. Repeatable."
 )
-def command(paths: Sequence[str], output: Path, **options: Any) -> None:
+def command(paths: Sequence[str], output: Path, **options: Any) -> list[Path]:
     """Make tables for HEPData from results saved as JSON or YAML, without fitting.
 
     It takes the results of limit, grid, yields, impacts, fit, pulls and report.
@@ -36,7 +36,7 @@ def command(paths: Sequence[str], output: Path, **options: Any) -> None:
     results = {path: read_result(path) for path in paths}
     stems = {Path(path).stem: result for path, result in results.items()}
     try:
-        hepdata(stems if len(stems) == len(results) else results, output, **options)
+        files = hepdata(stems if len(stems) == len(results) else results, output, **options)
     except (ValueError, LookupError) as error:
         raise InputError(
             f"{' or '.join(paths)} cannot be exported, as if edited after it was saved: {error}"
@@ -44,3 +44,4 @@ def command(paths: Sequence[str], output: Path, **options: Any) -> None:
     for path, result in results.items():
         for warning in result.warnings:
             report("Warning", f"{path}: {warning}")
+    return files

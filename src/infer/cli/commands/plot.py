@@ -29,7 +29,7 @@ def _default_labels(paths: Sequence[str]) -> Sequence[str]:
     help="What to call each result in an overlay, in order.  [default: the file's name]",
 )
 @plot_options
-def command(paths: Sequence[str], labels: Sequence[str], **options: Any) -> None:
+def command(paths: Sequence[str], labels: Sequence[str], **options: Any) -> list[Path]:
     """Draw a result that was saved as JSON or YAML, or overlay several of one kind."""
     destination = Destination.take(options)
     if not destination.plots:
@@ -50,3 +50,4 @@ def command(paths: Sequence[str], labels: Sequence[str], **options: Any) -> None
     for path, result in zip(paths, results.values(), strict=True):
         for warning in result.warnings:
             report("Warning", f"{path}: {warning}")
+    return list(files)

@@ -107,8 +107,9 @@ class GridResult(Result, frozen=True, kw_only=True, tag="grid"):
 
     @property
     def exit_status(self) -> int:
-        """1 if a global significance was asked for and could not be had."""
-        return int("global_toys" in self.provenance.options and self.global_significance is None)
+        """1 if a point failed, or a global significance was asked for and could not be had."""
+        missing = "global_toys" in self.provenance.options and self.global_significance is None
+        return int(missing or any(point.status == "failed" for point in self.points.values()))
 
     def positions(self, axis: int) -> list[float]:
         """Each point's place along an axis."""
