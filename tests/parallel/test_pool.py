@@ -170,5 +170,5 @@ def test_an_unreachable_scheduler_is_named(address, monkeypatch):
 
 def test_a_missing_dask_names_the_extra(monkeypatch):
     monkeypatch.setattr("infer.parallel.pool.find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"hep-infer\[cluster\]"), open_pool(0, scheduler=""):
+    with pytest.raises(InputError, match=r"dask\[distributed\]"), open_pool(0, scheduler=""):
         pass

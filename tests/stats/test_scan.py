@@ -82,6 +82,13 @@ def test_a_disconnected_interval():
     )
 
 
+def test_a_belt_reaches_the_outermost_piece():
+    best = optimize.minimize_scalar(tilt_deviance, bounds=(1, 2), args=(1.3, 1.3))
+    found = infer.interval(infer.load(two_minima(), poi="tilt"), asymptotic=True)
+    assert found.lower == pytest.approx(-found.upper, rel=1e-3)
+    assert tilt_deviance(found.upper, 1.3, 1.3) - best.fun == pytest.approx(1, rel=0.01)
+
+
 @pytest.mark.parametrize("param", [["tilt"], ["mu", "tilt"]])
 def test_a_lower_minimum_than_the_free_fit_is_used(monkeypatch, param):
     monkeypatch.setattr(Search, "improve", lambda self, fits, *_: np.zeros(len(fits), bool))

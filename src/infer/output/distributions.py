@@ -64,5 +64,7 @@ def _frame(axes: Axes, shapes: Distributions, xlabel: str, ylabel: str) -> None:
     bottom = 0.5 / sum(shapes.hypotheses[0].counts)
     # The room above 1 is the legend's.
     axes.set(yscale="log", ylim=(bottom, bottom**-0.33), xlim=(0, shapes.edges[-1]))
+    for minor in (False, True):
+        axes.set_yticks([y for y in axes.get_yticks(minor=minor) if bottom <= y <= 1], minor=minor)
     axes.set(xlabel=xlabel, ylabel=ylabel)
     axes.legend(loc="upper right", ncols=2, fontsize="small", frameon=True, edgecolor="none")

@@ -31,7 +31,7 @@ def open_pool(
         if scheduler is not None:
             if find_spec("distributed") is None:
                 raise InputError(
-                    "Running on a cluster needs Dask: pip install 'hep-infer[cluster]'. "
+                    "Running on a cluster needs Dask: pip install 'dask[distributed]'. "
                     "For this machine alone, use --jobs."
                 )
             from infer.parallel.cluster import cluster_pool

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 
 from infer.errors import InputError, suggestion
 
+LOWEST_LEVEL = 1e-3
+
 
 def check_cl(cl: float) -> float:
-    if not 0 < cl < 1:
-        raise InputError(f"The confidence level must lie between 0 and 1, such as 0.95, not {cl}.")
+    if not LOWEST_LEVEL <= cl < 1:
+        raise InputError(
+            f"The confidence level must lie between {LOWEST_LEVEL} and 1, such as 0.95, not {cl}."
+        )
     return float(cl)
 
 

@@ -195,22 +195,33 @@ def _evidence(contender: _Contender, sampler: Sampler) -> tuple[Prior | None, Ev
         contender.fit.x[0],
     )
     if prior is not None:
-        ridge = trace(context, context.data, prior.lower, prior.end)
         if prior.upper is None:
-            stated = context.model.stated_poi_upper
-            if not stated < 1e30:
-                raise InputError(
-                    f"A Bayes factor needs a proper prior on {context.model.poi_name}. "
-                    "Give it an end with --prior-range LO:HI, or use --no-bayes-factor."
-                )
-            needed = float(np.interp(PRIOR_REACH, ridge.sigmas, ridge.values))
-            end = stated if stated >= needed else float(f"{1.05 * needed:.2g}")
-            context.note_poi(end)
-            prior = msgspec.structs.replace(prior, upper=end)
+            prior = msgspec.structs.replace(prior, upper=_prior_end(context, prior.lower))
         box = box.bounding(context.model.poi, prior.lower, prior.end)
-        mode = ridge.start(prior.lower, prior.end)
+        mode = trace(context, context.data, prior.lower, prior.end).start(prior.lower, prior.end)
     what = f"the evidence of {contender.name!r}"
     return prior, evidence(sampler, context, box, mode, prior, what)
+
+
+def _prior_end(context: Context, lower: float) -> float:
+    """The workspace's bound on the POI, widened if it cuts off a likelihood that would fall."""
+    stated, name = context.model.stated_poi_upper, context.model.poi_name
+    if not lower < stated < 1e30:
+        raise InputError(
+            f"A Bayes factor needs a proper prior on {name}. "
+            "Give it an end with --prior-range LO:HI, or use --no-bayes-factor."
+        )
+    ridge = trace(context, context.data, lower, math.inf)
+    if ridge.reach < PRIOR_REACH:
+        context.warn(
+            f"The likelihood levels out at large {name}, so the prior ends at the workspace's "
+            f"bound of {stated:g}. --prior-range sets another end."
+        )
+        return stated
+    needed = float(np.interp(PRIOR_REACH, ridge.sigmas, ridge.values))
+    end = stated if stated >= needed else float(f"{1.05 * needed:.2g}")
+    context.note_poi(end)
+    return end
 
 
 def _score(

@@ -91,12 +91,17 @@ class Exclusion:
             self.observed.remember(context.conditional_fit(self.floor))
 
     def statistics(
-        self, observed_at: Floats, asimov_at: Floats, *, thorough: bool = False
+        self,
+        observed_at: Floats,
+        asimov_at: Floats,
+        *,
+        thorough: bool = False,
+        sketch: bool = False,
     ) -> tuple[Heights, Heights]:
         """q-tilde of the data at some POI values, and of the Asimov data at others."""
         above = observed_at > self.observed.estimate
         requests = [(self.asimov, asimov_at), (self.observed, observed_at[above])]
-        asimov, observed = fit_together(requests, thorough=thorough)
+        asimov, observed = fit_together(requests, thorough=thorough, sketch=sketch)
         q = Heights(np.zeros(len(above)), np.zeros(len(above)))
         q.value[above], q.slope[above] = self.observed.heights(observed)
         q.value[observed_at <= self.observed.estimate] = 0.0
@@ -197,7 +202,7 @@ class Exclusion:
         if method == "clsb":
             # It tends to CLb there, which the two vanishing statistics cannot give.
             values[0] += 0.05 * (values[1] - floor)
-        q, q_asimov = self.statistics(_NOWHERE if self.as_expected else values, values)
+        q, q_asimov = self.statistics(_NOWHERE if self.as_expected else values, values, sketch=True)
         pairs = zip(q.value.tolist(), q_asimov.value.tolist(), strict=False)
         on_data = [math.exp(_LOG_OBSERVED[method](*pair)) for pair in pairs] or None
         return LimitCurve(

@@ -100,6 +100,17 @@ def test_the_workspaces_bound_does_not_cut_the_prior_short():
     assert "widened" in result.warnings[-1]
 
 
+def test_a_likelihood_that_levels_out_keeps_the_workspaces_bound():
+    off = {"name": "off", "type": "histosys", "data": {"hi_data": [0.4], "lo_data": [0.0]}}
+    result = infer.compare(workspace([0.2], [12.0], [12], [off]))
+    mu, alpha = np.linspace(0, 10, 201)[:, None], np.linspace(-5, 5, 501)
+    likelihood = stats.poisson.pmf(12, 12 + 0.2 * mu * (1 + alpha)).mean(axis=0)
+    assert result.models[0].prior.upper == 10
+    assert_factor(
+        result, np.average(likelihood, weights=stats.norm.pdf(alpha)) / stats.poisson.pmf(12, 12)
+    )
+
+
 @pytest.mark.parametrize(
     ("other", "cause"),
     [

@@ -9,6 +9,7 @@ from infer.stats import hypotest
 from infer.stats.count.unified import lower_end, upper_ends
 from infer.stats.interval import interval
 from infer.stats.limit import limit
+from infer.stats.low_counts import effective_background
 from infer.stats.significance import significance
 from tests.small_workspaces import channel, modifier, one_bin
 
@@ -36,6 +37,15 @@ def test_default_limit_and_band_at_low_counts(count, background):
     counts = stats.poisson.ppf(stats.norm.cdf([-2, -1, 0, 1, 2]), background + 1e-12)
     for value, error, n in zip(found.expected, found.expected_errors, counts, strict=True):
         assert agrees(value, error, poisson_limit(n, background) / 2)
+
+
+@pytest.mark.parametrize(("rate", "sideband", "fitted"), [(50.0, 10, 1.0), (0.5, 400, 40.0)])
+def test_the_effective_background_does_not_trust_a_free_factors_start(rate, sideband, fitted):
+    bounds = [{"name": "rate", "bounds": [[0, 1000]]}]
+    free = [modifier("rate", "normfactor")]
+    spec = channel([3.0, 0.0], [rate, 10 * rate], [fitted + 3, sideband], free, bounds)
+    assert effective_background(infer.load(spec)) == pytest.approx(fitted, rel=1e-3)
+    assert effective_background(infer.load(spec, asimov=True)) == pytest.approx(rate)
 
 
 def test_a_limits_error_is_its_spread_over_seeds():

@@ -15,6 +15,7 @@ from infer.stats.asymptotics import chi2_level, log_two_sided
 from infer.stats.belt import Belt
 from infer.stats.context import Context
 from infer.stats.exclusion import asimov_profile
+from infer.stats.level_sets import LevelSets
 from infer.stats.profile import Profile, until_settled
 from infer.stats.toys.inversion import Crossing, Curve, explore
 from infer.stats.toys.observed import Observed
@@ -105,8 +106,10 @@ def asymptotic_belt(context: Context, cl: float) -> Construction:
         rows = zip(heights.tolist(), *np.sqrt(rooms).tolist(), strict=True)
         return [_asymptotic_reading(cl, *row) for row in rows]
 
+    scan = _Scan(profile, read, cl, _ASYMPTOTIC_TOLERANCE)
+
     def attempt() -> Construction:
-        found = _Scan(profile, read, cl, _ASYMPTOTIC_TOLERANCE).run()
+        found = scan.run()
         profile.at(
             np.array([end.value for end in (found.lower, found.upper) if end]), thorough=True
         )
@@ -145,6 +148,12 @@ class _Scan:
         self.bounds[1] = float(profile.box.upper[profile.index])
         self.readings: dict[float, Reading] = {}
         self.width = math.nan
+        self._wilks = LevelSets(profile, [chi2_level(cl)], 0.0)
+        self._survey()
+
+    def _survey(self) -> None:
+        self._wilks.find()
+        self._surveyed = self.profile.n_discoveries
 
     def run(self) -> Construction:
         low, high = self._wilks_interval()
@@ -155,11 +164,13 @@ class _Scan:
         return Construction(self.profile.estimate, lower, upper, self._belt())
 
     def _wilks_interval(self) -> tuple[float, float]:
-        profile, sides = self.profile, np.array([-1.0, 1.0])
-        ends = profile.crossings(np.full(2, chi2_level(self.cl)), sides)
-        ends = np.where(np.isnan(ends), profile.estimate + 10 * profile.scale * sides, ends)
-        low, high = ends.clip(self.bounds[-1], self.bounds[1]).tolist()
-        return low, high
+        """Around all its pieces. An open side goes some way beyond the last end."""
+        sets = self._wilks
+        if self._surveyed < self.profile.n_discoveries:
+            self._survey()
+        pieces = sets.pieces[0]
+        low, high = pieces[0][0], pieces[-1][1]
+        return sets.span[0] if low is None else low, sets.span[1] if high is None else high
 
     def _lattice(self, start: float, end: float, step: float) -> list[float]:
         step = 2.0 ** round(math.log2(step * self.width))

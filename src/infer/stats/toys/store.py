@@ -8,7 +8,6 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-import infer
 from infer.errors import InputError
 from infer.files import remove_drafts, write_files
 from infer.model.arrays import Floats
@@ -28,7 +27,7 @@ class Store:
     def __init__(self, folder: Path, context: Context, choices: Mapping[str, str]) -> None:
         """Claim the folder, or refuse it if its toys are of another model or other `choices`."""
         self.folder = folder
-        wanted = {**choices, "model": _fingerprint(context), "version of infer": infer.__version__}
+        wanted = {**choices, "model": _fingerprint(context)}
         path = folder / MANIFEST
         if path.is_file():
             _compare(_read(path), wanted, folder)
