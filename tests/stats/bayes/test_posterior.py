@@ -50,8 +50,9 @@ def test_every_prior_against_direct_integration():
         exact = Exact(MU, likelihood * priors[check.prior.kind])
         assert_matches(check.estimates, check.errors, exact)
         assert check.curve.density == pytest.approx(
-            np.interp(check.curve.values, MU, exact.density), abs=0.02
+            np.interp(check.curve.values, MU, exact.density), abs=0.015
         )
+        assert np.trapezoid(check.curve.density, check.curve.values) == pytest.approx(1, abs=0.005)
     check, exact = result.sensitivity[2], Exact(MU, likelihood * priors["log-flat"])
     for name, level in (("median", 0.5), ("upper_limit", 0.95)):
         error = getattr(check.errors, name)
@@ -171,6 +172,15 @@ def test_a_narrow_ridge_is_sampled():
     exact = Exact(mu, joint.sum(axis=1))
     assert result.mean == pytest.approx(exact.mean, abs=4 * result.errors.mean)
     assert result.errors.mean < 0.03 * exact.mean
+
+
+def test_millions_of_events_under_a_loose_constraint():
+    """The data then fix signal plus background, so the posterior is the constraint's own."""
+    events, signal, sideband = 3e6, 7.5e5, 1 / 0.15**2
+    mu = np.linspace(0, 3, 6001)
+    exact = Exact(mu, stats.gamma.pdf(sideband * (1 - mu * signal / events), sideband + 1))
+    result = infer.bayes_limit(on_off(signal, events, 0.15 * events, events))
+    assert result.observed == pytest.approx(exact.quantile(0.95), abs=4 * result.observed_error)
 
 
 def test_chains_that_do_not_converge_are_an_error(monkeypatch):

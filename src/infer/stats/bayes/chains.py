@@ -35,6 +35,8 @@ class Chains:
         self.size = GROUPS * (16 if cells < 100 else 4 if cells < 1500 else 2)
         self.centre, self.root = target.centre, target.root
         self.step = 0.8 * len(target.free) ** -0.25
+        self.stretch = 1
+        """How many times longer than usual the trajectories are."""
         self.evaluations = 0
         self.slow = np.empty(0, dtype=np.intp)
         """The parameters that also jump on their own."""
@@ -95,6 +97,7 @@ class Chains:
             return start, momentum, np.empty(0)
         steps = steps / REFINEMENT**level
         leaps = min(math.ceil(TRAJECTORY / self.step) * REFINEMENT**level, MOST_LEAPS * (1 + level))
+        leaps *= self.stretch
         energy = (momentum**2).sum(axis=1) / 2 - start.log_density
         end = start
         momentum = momentum + steps / 2 * (end.gradient @ self.root.T)

@@ -1,5 +1,6 @@
 """Runs the chains until they agree with each other and the answer is precise enough."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -25,6 +26,10 @@ TOLERATED_SHORTFALL = 3.0
 COSTLY = 8e7
 FEWEST_COSTLY = 150_000
 MOST_KEPT_NUMBERS = 4_000_000
+# Chains that need this many times their length to agree are creeping along a thin, curved ridge,
+# where a trajectory twice as long is worth four.
+CREEPING = 2.5
+MOST_STRETCH = 32
 
 
 class Diagnostics(Record, frozen=True, kw_only=True):
@@ -66,7 +71,7 @@ def run_chains(
     free, names = chains.target.free, context.model.parameters.names
     trace: list[Floats] = []
     points: list[Floats] = []
-    stride, accepted, goal, burnt = 1, 0.0, FIRST_STEPS, 0
+    stride, accepted, goal, spent = 1, 0.0, FIRST_STEPS, 0
     most = min(int(MOST_STEPS * effort), MOST_DRAWS // chains.size)
     with progress.task(f"Sampling {what}") as advance:
         while True:
@@ -80,6 +85,7 @@ def run_chains(
                     and len(points) * points[0].size > MOST_KEPT_NUMBERS
                 ):
                     points, stride = points[::2], 2 * stride
+                spent += chains.stretch
                 advance(1)
             draws, kept = np.array(trace), np.array(points)
             ranks = draws.ravel().argsort().argsort().reshape(draws.shape).astype(float)
@@ -88,14 +94,20 @@ def run_chains(
             mixed = steady and r_hat < R_HAT_POI and others.max() < R_HAT_NUISANCE
             missing = shortfall(draws)
             costly = chains.evaluations > effort * max(COSTLY / len(free), FEWEST_COSTLY)
-            if (mixed and missing <= (2 if costly else 1)) or burnt + goal >= most:
+            if (mixed and missing <= (2 if costly else 1)) or spent >= most:
                 break
             chains.note_slow(others)
-            if not steady:
-                # The warm-up was too short, so this stretch was more of it.
-                burnt, trace, points, accepted = burnt + goal, [], [], 0.0
             growth = float(np.clip(1.1 * missing**2, 1.2 if mixed else 1.5, 2))
-            goal = max(min(int(goal * growth), most - burnt), FIRST_STEPS)
+            lag = max(_lag(r_hat, R_HAT_POI), _lag(others.max(), R_HAT_NUISANCE))
+            cheap = chains.evaluations * len(free) < COSTLY / 4
+            if creeping := lag > CREEPING and cheap and chains.stretch < MOST_STRETCH:
+                chains.stretch = min(chains.stretch * (4 if lag > 8 else 2), MOST_STRETCH)
+                growth = 1.0
+            if creeping or not steady:
+                # The warm-up was too short, so these steps were more of it.
+                trace, points, accepted = [], [], 0.0
+            affordable = len(trace) + math.ceil((most - spent) / chains.stretch)
+            goal = max(min(int(goal * growth), affordable), FIRST_STEPS)
 
     worst = np.argsort(-others)
     if not (mixed and missing < TOLERATED_SHORTFALL):
@@ -119,6 +131,11 @@ def run_chains(
         worst_parameter=names[free[worst[0]]],
     )
     return Run(draws, kept, stride, diagnostics)
+
+
+def _lag(r_hat: float, most: float) -> float:
+    """About how many times longer the chains must run to bring R-hat down to `most`."""
+    return (r_hat**2 - 1) / (most**2 - 1)
 
 
 def _drift(draws: Floats) -> float:

@@ -89,9 +89,10 @@ class Histogram:
             rows.append([values[density.argmax()], mean, sd, *ends])
         table = np.array(rows)
         shown = np.linspace(values[0], values[-1], 201)
-        curve = Density(
-            values=shown.tolist(), density=np.interp(shown, values, densities[0]).tolist()
-        )
+        # The bins' widths are random, so the fit to their inverses is too high by a common factor.
+        mass = np.ptp(np.interp(values[[0, -1]], self.edges, self.cumulative[0]))
+        density = densities[0] * mass / np.trapezoid(densities[0], values)
+        curve = Density(values=shown.tolist(), density=np.interp(shown, values, density).tolist())
         return Estimates.of(table[0]), Estimates.of(jackknife_error(table[1:])), curve
 
     def _smooth(self, ridge: Ridge) -> tuple[Floats, Floats]:

@@ -69,6 +69,9 @@ class _Bending:
 class Target:
     """The likelihood within a box, times `log_weight` of the POI, as a density in `u`.
 
+    The other parameters are measured from where the POI's value takes them. This keeps a thin ridge
+    straight, which the bending at the POI's bound would curve, and it changes no volume.
+
     `centre` and `root` describe a first Gaussian guess: u = centre + z @ root for a standard z.
     """
 
@@ -97,6 +100,13 @@ class Target:
         self._bending = _Bending(self.lower[bent], self.upper[bent], self.unit[bent])
         self.centre, self.root = mode[free] / self.unit, root / self.unit
         self.centre[bent] = self._unbend(mode[free][bent])
+        self._leader = leader = bent[free[bent] == self.model.poi_index]
+        """Where the POI is among the coordinates, if it is bent."""
+        self._leader_bending = _Bending(self.lower[leader], self.upper[leader], self.unit[leader])
+        self._shear = self.root[:, leader].T @ self.root
+        self._shear[:, leader] = 0.0
+        self.root = self.root - self.root[:, leader] @ self._shear
+        self._shear /= self.unit[leader, None]
 
     def _laplace_root(self, context: Context) -> Floats:
         """From the expected Hessian, which unlike the observed one is never indefinite."""
@@ -122,8 +132,10 @@ class Target:
 
     @np.errstate(all="ignore")
     def at(self, u: Floats) -> Points:
-        values = u * self.unit
-        values[:, self.bent], slope, log_slope, bend = self._bending(u[:, self.bent])
+        lead, lead_slope, _, _ = self._leader_bending(u[:, self._leader])
+        sheared = u + (lead - self.mode[self.free[self._leader]]) @ self._shear
+        values = sheared * self.unit
+        values[:, self.bent], slope, log_slope, bend = self._bending(sheared[:, self.bent])
         x = np.tile(self.mode, (len(u), 1))
         x[:, self.free] = values
         if isinstance(self.data, Blend):
@@ -140,6 +152,7 @@ class Target:
             by_x[:, self.model.poi] += (self.log_weight(poi + step) - weight) / step
         gradient = by_x[:, self.free] * self.unit
         gradient[:, self.bent] = by_x[:, self.free[self.bent]] * slope + bend
+        gradient[:, self._leader] += gradient @ self._shear.T * lead_slope
         outside = ((values < self.lower) | (values > self.upper)).any(axis=1)
         broken = ~np.isfinite(log_density + gradient.sum(axis=1))
         log_density[outside | broken] = -np.inf
