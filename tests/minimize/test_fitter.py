@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
 
 import infer
 from infer.minimize import newton
@@ -128,8 +128,18 @@ def test_a_fit_starts_from_a_negative_yield_and_rests_on_an_empty_bin():
     assert fits.x[:, 0] == pytest.approx(-0.75, abs=1e-6)
 
 
-def test_minuit_finishes_what_newton_cannot(monkeypatch):
+@pytest.fixture
+def hobbled_newton(monkeypatch):
+    """One step in each attempt."""
+
+    def descend(self, fits, *_):
+        newton.newton(self.likelihood, self.scales, fits)
+
+    monkeypatch.setattr("infer.minimize.fitter.Fitter._descend", descend)
     monkeypatch.setattr(newton, "_MOST_STEPS", 1)
+
+
+def test_minuit_finishes_what_newton_cannot(hobbled_newton):
     context = Context(one_bin(10, 50, 75, error=8), 1)
     assert context.best_fit.x[0, context.model.poi] == pytest.approx(2.5, abs=1e-3)
 
@@ -140,8 +150,7 @@ def test_an_impossible_fit_names_the_bin(cli, tmp_path):
         context.conditional_fit(-20.0)
 
 
-def test_a_failed_fit_names_parameters_and_is_not_a_number(monkeypatch):
-    monkeypatch.setattr(newton, "_MOST_STEPS", 1)
+def test_a_failed_fit_names_parameters_and_is_not_a_number(hobbled_newton, monkeypatch):
     monkeypatch.setattr("infer.minimize.recovery.LARGEST_FOR_MINUIT", 0)
     context = Context(one_bin(10, 50, 500, error=8), 1)
     assert np.isnan(context.fitter.fit(context.data, np.array([0.1, 3.0])).deviance[0])
@@ -155,3 +164,20 @@ def test_a_start_just_inside_a_bound_does_not_jam():
     fits = context.fitter.fit(context.data, starts, recover=False)
     # Without signal, the count and the sideband's 25 events measure one rate.
     assert fits.x == pytest.approx(np.tile([0, 45 / 75], (9, 1)), abs=1e-6)
+
+
+def test_a_runaway_factor_is_followed_to_the_infimum():
+    """A huge signal that two systematics all but switch off can take any shape for free."""
+
+    def shape(name, high, low):
+        return modifier(name, "histosys", {"hi_data": high, "lo_data": low})
+
+    workspace = channel([1, 1], [10, 10], [16, 3])
+    signal = workspace["channels"][0]["samples"][0]
+    signal["modifiers"] += [shape(name, [0, 0], [1, 1]) for name in ("off1", "off2")]
+    signal["modifiers"].append(shape("tilt", [2, 0], [0, 2]))
+    context = Context(workspace, 1)
+    fit = context.fitter.fit(context.data, np.array([20, 0.6, 0.6, 0.3]), recover=False)
+    # Each then halves the signal: x + (15 x^2 - 10 x^4 + 3 x^6) / 8 = 1.
+    pull = brentq(lambda x: x + (15 * x**2 - 10 * x**4 + 3 * x**6) / 8 - 1, 0, 1)
+    assert fit.deviance[0] == pytest.approx(2 * pull**2, abs=2e-4)

@@ -15,6 +15,7 @@ from infer.minimize.guided import Guide, guided
 from infer.minimize.minuit import migrad
 from infer.minimize.newton import newton
 from infer.minimize.recovery import recover_fit
+from infer.minimize.runaway import follow_runaways
 from infer.model.arrays import Floats, Indices, Mask
 from infer.model.hessian import Hessian
 from infer.model.likelihood import WALL_DEPTH
@@ -24,6 +25,8 @@ _SOFT = np.full((1, 1), FIRST_SOFTNESS)
 
 # Fits times data in one chunk. It needs about a hundred arrays of this size.
 _MOST_VALUES = 500_000
+
+_USUAL_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -189,7 +192,11 @@ class Fitter:
             guided(self.likelihood, self.scales, guide, fits, tolerance or 1e-7)
             if tolerance is None:
                 fits.status[:] = Status.UNFINISHED
-        newton(self.likelihood, self.scales, fits)
+        start = fits.x.copy()
+        newton(self.likelihood, self.scales, fits, _USUAL_STEPS)
+        if (fits.status == Status.UNFINISHED).any():
+            follow_runaways(self.likelihood, self.scales, fits, start)
+            newton(self.likelihood, self.scales, fits)
 
     def require(self, fits: Fits, data: Floats, box: Box | None, what: str) -> Fits:
         """Raise a FitError, naming the bins or parameters at fault, unless all have converged."""
