@@ -43,7 +43,7 @@ def parse() -> argparse.Namespace:
         help="runs a command in ROOT's environment, such as 'micromamba run -n root' "
         "(default: $ROOT_PREFIX, or else ROOT is looked for on the PATH)",
     )
-    add("--repeats", type=int, default=3, metavar="N", help="best of N for runs under 3 s (3)")
+    add("--repeats", type=int, default=3, metavar="N", help="best of N for runs under 20 s (3)")
     add("--timeout", type=float, default=120, metavar="S", help="for any one run (120)")
     add("--patience", type=float, default=20, metavar="S", help="for a peer already beaten (20)")
     add("--pyhf-timeout", type=float, default=6, metavar="S", help="for pyhf (6)")

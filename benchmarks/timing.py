@@ -12,8 +12,8 @@ from typing import Any
 
 from places import DRIVERS
 
-# Only runs shorter than this are repeated: longer ones vary little and cost much.
-SHORT_SECONDS = 3.0
+# Only runs shorter than this are repeated: longer ones cost too much.
+SHORT_SECONDS = 20.0
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), "1"
 )
