@@ -50,7 +50,7 @@ class HypotestResult(Result, frozen=True, kw_only=True, tag="test"):
     errors: dict[str, float] = {}
     """Monte Carlo errors, by the name of the field."""
     upper_bounds: list[str] = []
-    """The fields that are only upper bounds, because no toy was as extreme as the data."""
+    """What is only an upper bound, since no toy was as extreme, such as cls or cls_expected[0]."""
     cls_expected_errors: list[float] | None = None
     toys: ToySummary | None = None
     distributions: Distributions | None = None
@@ -146,7 +146,7 @@ def _with_toys(
     tails = {name: tail for name, tail in {"p_value": p_value, **named}.items() if tail}
     band = found.cls_expected
     bounds = [name for name, tail in tails.items() if tail.is_bound]
-    bounds += ["cls_expected"] * any(tail.is_bound for tail in band or ())
+    bounds += [f"cls_expected[{i}]" for i, tail in enumerate(band or ()) if tail.is_bound]
     if bounds:
         context.warn(bound_warning(bounds))
     z, z_error = significance(p_value, sides=1 if one_sided else 2)

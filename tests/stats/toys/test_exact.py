@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import integrate, optimize, stats
+from scipy import integrate, optimize, special, stats
 
 import infer
 from infer.stats import hypotest
@@ -148,7 +148,7 @@ def test_no_toy_beyond_is_a_bound():
 
 def test_an_expected_cls_that_underflows_is_a_bound():
     found = hypotest.test(one_bin(1e4, 1e4, 1e4), toys=100)
-    assert "cls_expected" in found.upper_bounds
+    assert "cls_expected[2]" in found.upper_bounds
     assert 0 < max(found.cls_expected) < 1e-250
 
 
@@ -193,3 +193,35 @@ def test_distributions_follow_the_formulae_at_high_counts(statistic):
         assert sum(shape.counts) == 5000
         distance = np.cumsum(np.array(shape.counts) / 5000 - shape.asymptotic)
         assert np.abs(distance).max() < 0.025
+
+
+@pytest.mark.parametrize(("asimov", "hybrid"), [(True, False), (False, True)])
+def test_weights_that_cannot_measure_a_tail_give_a_true_bound(asimov, hybrid):
+    """The counts alone tell the hypotheses apart by 400 sigma, and the statistic by 4."""
+    model = infer.load(one_bin(2e5, 1e6, 1e6, error=1e5), asimov=asimov)
+    result = infer.test(model, mu=2, toys=500, hybrid=hybrid)
+    gaussian = infer.test(model, mu=2, asymptotic=True).cls_expected
+    assert "cls_expected[0]" in result.upper_bounds
+    assert result.cls_expected == sorted(result.cls_expected)
+    assert np.all(np.array(result.cls_expected[:3]) > gaussian[:3])
+
+    strong = infer.load(one_bin(1e6, 1e6, 2e6, error=1e5), asimov=asimov)
+    found = infer.significance(strong, toys=500, hybrid=hybrid)
+    assert "p0_expected" in found.upper_bounds
+    assert found.z_expected == pytest.approx(stats.norm.isf(3 / 500), abs=0.01)
+
+
+@pytest.mark.parametrize(("signal", "background", "error"), [(10, 1, 0.5), (20, 2, 1.0)])
+def test_a_blind_discovery_reaches_beyond_the_toys(signal, background, error):
+    tau = background / error**2
+
+    def q0(on, off):
+        pooled = np.maximum(on + off, 1e-300) / (1 + tau)
+        gain = special.xlogy(on, on / pooled) + special.xlogy(off, off / (tau * pooled))
+        return np.where(on * tau > off, 2 * gain, 0)
+
+    on, off = np.arange(100)[:, None], np.arange(100)
+    chance = stats.poisson.pmf(on, background) * stats.poisson.pmf(off, tau * background)
+    exact = chance[q0(on, off) >= q0(signal + background, tau * background) - 1e-6].sum()
+    found = significance(infer.load(one_bin(signal, background, 0, error=error), asimov=True))
+    assert found.z == pytest.approx(stats.norm.isf(exact), abs=0.1)

@@ -46,9 +46,9 @@ def tables(result: HypotestResult) -> list[Table]:
     found = [Table(title, list(cells), [list(cells.values())], note)]
     if result.cls_expected is not None:
         errors = result.cls_expected_errors or [0.0] * 5
-        bound = "< " * ("cls_expected" in result.upper_bounds)
         band = [
-            estimate(*pair, bound=bound) for pair in zip(result.cls_expected, errors, strict=True)
+            estimate(value, errors[i], bound="< " * (f"cls_expected[{i}]" in result.upper_bounds))
+            for i, value in enumerate(result.cls_expected)
         ]
         found.append(Table("Expected CLs without signal", BAND_COLUMNS, [band]))
     return found

@@ -154,7 +154,7 @@ class _Test:
             return math.nan
         if len(made) == 1:
             return counted(made[0, :, 0], height).value
-        pooled = Pooled(made[0], made[1])
+        pooled = Pooled(made[0], made[1], estimates=True)
         return (pooled.ratio(height) if self.rule.method == "cls" else pooled.tail(0, height)).value
 
 

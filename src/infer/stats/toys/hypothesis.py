@@ -77,9 +77,16 @@ def toy_test(
     else:
         clsb, clb, cls = pooled.tail(0, q), pooled.tail(1, q), pooled.ratio(q)
     pairs = [(tested, with_signal[:, 0]), (background, without[:, 0])]
-    # The ratio can only rise along the band, but for noise.
-    band = sorted(map(pooled.ratio_at, BAND_SHARES))
+    band = _ascending([pooled.ratio_at(share) for share in BAND_SHARES])
     return ToyTest(q, clsb, distributions(observed, measure, pairs), clb, cls, band)
+
+
+def _ascending(band: list[Tail]) -> list[Tail]:
+    """The ratio can only rise along the band, but for noise, so each line bounds those below it."""
+    for line in reversed(range(len(band) - 1)):
+        if band[line].is_bound and band[line + 1].value < band[line].value:
+            band[line] = band[line + 1]._replace(is_bound=True)
+    return sorted(band, key=lambda tail: (tail.value, not tail.is_bound))
 
 
 def _through(

@@ -129,7 +129,7 @@ class _Search:
         ]
         made = self.runner.run(ensembles, self.toys)
         for first, statistic in zip(made, statistics, strict=True):
-            pooled = Pooled(first, next(made))
+            pooled = Pooled(first, next(made), estimates=True)
             if self.cls:
                 tails = [*map(pooled.ratio_at, BAND_SHARES), pooled.ratio(statistic.observed)]
             else:

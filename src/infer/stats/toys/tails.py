@@ -19,6 +19,12 @@ _MOST_LOG_RATIO = 690.0
 # Beyond this, one toy outweighs the rest of a tail, and the error is as large as the value anyway.
 _STEEPEST = 30.0
 
+# Where the weights' logarithms have a larger variance than this at a given statistic, a tail that
+# rests on fewer toys than this has missed those that carry its sum.
+_HARMLESS_SCATTER = 2.0
+_FEWEST_EFFECTIVE = 3.0
+_UNDERFLOW = math.exp(20 - _MOST_LOG_RATIO)
+
 
 class Tail(NamedTuple):
     value: float
@@ -68,10 +74,17 @@ class Pooled:
     A toy's weights are its probabilities under the two, as shares of their sum: the balance
     heuristic of multiple importance sampling. This has no bias, and lets the toys of one hypothesis
     measure the far tail of the other, where that has few toys or none.
+
+    It fails where the toys tell the hypotheses apart far better than the statistic does, as when
+    large systematics are profiled but have the same value in both. A tail that none of the first
+    hypothesis's toys reach may then be only bounded.
     """
 
-    def __init__(self, first: Floats, second: Floats) -> None:
-        """Equally many rows of (statistic, log ratio), each ensemble having the other as rival."""
+    def __init__(self, first: Floats, second: Floats, *, estimates: bool = False) -> None:
+        """Equally many rows of (statistic, log ratio), each ensemble having the other as rival.
+
+        With `estimates`, as a search wants them, one toy stands in for such a bound.
+        """
         statistics = np.concatenate([first[:, 0], second[:, 0]])
         log_ratio = np.concatenate([first[:, 1], -second[:, 1]])
         good = int((~np.isnan(statistics)).sum())
@@ -84,6 +97,12 @@ class Pooled:
         self._weights = np.array([1 / (1 + odds), odds / (1 + odds)])
         self._weights /= self._weights.sum(axis=1, keepdims=True)
         self._sums = self._weights.cumsum(axis=1)
+        self._estimates = estimates
+        # Weights that follow the statistic q are at least exp(-q / 2). Scatter lowers their median.
+        with np.errstate(invalid="ignore"):
+            scatter = -np.nanmedian(second[:, 0] + 2 * second[:, 1])
+        self._doubtful = int((self._falling > self._gap[0]).sum()) * (scatter > _HARMLESS_SCATTER)
+        """A tail of up to this many toys has only scattered weights to go by."""
 
     def reached_by(self, observed: float) -> int:
         """How many toys, of either hypothesis, are in the tail."""
@@ -96,16 +115,18 @@ class Pooled:
             return counted(np.full(self._toys, -np.inf), observed)
         if n == len(self._falling):
             return Tail(1.0, 0.0)
+        if not which and self._is_unmeasured(n):
+            return self._without_toys(1.0)
         value = min(float(self._sums[which, n - 1]), 1.0)
         error = value * self._spread(self._influence(which, n))
         unseen = 0.0 if which else self._unseen(observed)
-        return Tail(value + unseen, error + unseen, value < math.exp(20 - _MOST_LOG_RATIO))
+        return Tail(value + unseen, error + unseen, value < _UNDERFLOW)
 
     def tail_at(self, share: float) -> Tail:
         """The first hypothesis's tail where the second's is `share`, as for an expected result."""
         found = self.tail(0, start := self.quantile(1, share))
         n = self.reached_by(start)
-        if found.is_bound or n == len(self._falling):
+        if found.is_bound or self._is_unmeasured(n) or n == len(self._falling):
             return found
         return found._replace(error=found.value * self._spread(self._floating_influence(n)))
 
@@ -117,7 +138,7 @@ class Pooled:
         """
         n = self.reached_by(observed)
         value, error, is_bound = self._ratio(n or self._furthest_few(), is_bound=not n)
-        unseen = self._unseen(observed)
+        unseen = 0.0 if self._is_unmeasured(n or self._furthest_few()) else self._unseen(observed)
         return Tail(value + unseen, error + unseen, is_bound)
 
     def ratio_at(self, share: float) -> Tail:
@@ -131,7 +152,21 @@ class Pooled:
 
     def _unseen(self, observed: float) -> float:
         """Between two hypotheses far apart no toy lands, and up to a toy's worth may lie there."""
-        return 0.5 / self._toys if self._gap[0] < observed < self._gap[1] else 0.0
+        between = self._gap[0] < observed < self._gap[1]
+        return 0.5 / self._toys if between else 0.0
+
+    def _is_unmeasured(self, n: int) -> bool:
+        if n > self._doubtful:
+            return False
+        total = self._sums[0, n - 1]
+        shares = self._weights[0, :n] / total
+        return bool(total < _UNDERFLOW or shares @ shares > 1 / _FEWEST_EFFECTIVE)
+
+    def _without_toys(self, share: float) -> Tail:
+        """The first hypothesis's tail where it has no toy, over `share`."""
+        bound = counted(np.full(self._toys, -np.inf), 0.0)
+        value = min((bound.error if self._estimates else bound.value) / share, 1.0)
+        return Tail(value, bound.error / share, not self._estimates)
 
     def _furthest_few(self) -> int:
         return self.reached_by(self._falling[min(4, len(self._falling) - 1)])
@@ -140,6 +175,9 @@ class Pooled:
         """With `floating`, the tail's start was itself found from the toys."""
         if n == len(self._falling):
             return Tail(1.0, 0.0, is_bound)
+        if self._is_unmeasured(n):
+            # The ratio only falls from the first hypothesis's furthest toy onwards.
+            return self._without_toys(float(self._sums[1, self._doubtful - 1]))
         above, below = self._sums[:, n - 1].tolist()
         influence = (
             self._floating_influence(n)
@@ -149,7 +187,7 @@ class Pooled:
         # A handful of toys cannot show their own spread.
         spread = math.hypot(self._spread(influence), 0.5 / n)
         value = min(above / below, 1.0)
-        return Tail(value, value * spread, is_bound or value < math.exp(20 - _MOST_LOG_RATIO))
+        return Tail(value, value * spread, is_bound or value < _UNDERFLOW)
 
     def _influence(self, which: int, n: int) -> Floats:
         """Each toy's effect on the logarithm of a tail of `n` toys."""
