@@ -20,9 +20,9 @@ _MOST_LOG_RATIO = 690.0
 _STEEPEST = 30.0
 
 # Where the weights' logarithms have a larger variance than this at a given statistic, a tail that
-# rests on fewer toys than this has missed those that carry its sum.
+# rests on few toys has missed those that carry its sum. A small sample needs more of them.
 _HARMLESS_SCATTER = 2.0
-_FEWEST_EFFECTIVE = 3.0
+_FEWEST_EFFECTIVE, _FEWEST_OF_FEW, _FEW = 3, 10, 1000
 _UNDERFLOW = math.exp(20 - _MOST_LOG_RATIO)
 
 
@@ -160,7 +160,8 @@ class Pooled:
             return False
         total = self._sums[0, n - 1]
         shares = self._weights[0, :n] / total
-        return bool(total < _UNDERFLOW or shares @ shares > 1 / _FEWEST_EFFECTIVE)
+        fewest = _FEWEST_OF_FEW if n < _FEW else _FEWEST_EFFECTIVE
+        return bool(total < _UNDERFLOW or shares @ shares > 1 / fewest)
 
     def _without_toys(self, share: float) -> Tail:
         """The first hypothesis's tail where it has no toy, over `share`."""
