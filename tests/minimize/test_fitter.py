@@ -6,7 +6,9 @@ from scipy.optimize import brentq, minimize
 
 import infer
 from infer.minimize import newton
+from infer.minimize.descent import Descent, Status
 from infer.minimize.factor import Factor, Inverse
+from infer.minimize.recovery import recover_fit
 from infer.stats.context import Context
 from tests.random_workspaces import random_workspace
 from tests.small_workspaces import channel, modifier, one_bin
@@ -181,3 +183,14 @@ def test_a_runaway_factor_is_followed_to_the_infimum():
     # Each then halves the signal: x + (15 x^2 - 10 x^4 + 3 x^6) / 8 = 1.
     pull = brentq(lambda x: x + (15 * x**2 - 10 * x**4 + 3 * x**6) / 8 - 1, 0, 1)
     assert fit.deviance[0] == pytest.approx(2 * pull**2, abs=2e-4)
+
+
+def test_recovery_need_not_match_a_value_that_was_only_rounding():
+    context = Context(one_bin(10, 50, 75, error=8), 1)
+    fitter = context.fitter
+    columns = (array[:, None] for array in (np.array([2.4, 1.0]), context.data, *fitter.box))
+    fits = Descent.begin(fitter.likelihood, *columns)
+    fits.value[0] = -0.5
+    recover_fit(fitter.likelihood, fitter.scales, fits, 0)
+    assert fits.status[0] == Status.CONVERGED
+    assert fits.x[:, 0] == pytest.approx([2.5, 1.0], abs=1e-5)

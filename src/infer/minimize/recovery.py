@@ -22,11 +22,10 @@ def recover_fit(likelihood: Likelihood, scales: Scales, fits: Descent, index: in
     """Replace one fit by a converged one, if any is found that is as low as it got."""
     place = np.array([index])
     failed = fits.take(place)
-    reached = np.nan_to_num(failed.value[0], nan=np.inf)
-    if (
-        failed.status[0] == Status.IMPOSSIBLE
-        or failed.too_soft(failed.evaluate(likelihood, 0)).any()
-    ):
+    again = failed.evaluate(likelihood, 0)
+    # In the narrowest valleys, a batch's rounding can give a value that no lone fit can match.
+    reached = np.nan_to_num(np.maximum(failed.value[0], again.value[0]), nan=np.inf)
+    if failed.status[0] == Status.IMPOSSIBLE or failed.too_soft(again).any():
         reached = np.inf
     for attempt in _attempts(likelihood, scales, failed):
         values = np.where(attempt.status == Status.CONVERGED, attempt.value, np.inf)

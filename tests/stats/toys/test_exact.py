@@ -6,11 +6,13 @@ from scipy import integrate, optimize, special, stats
 
 import infer
 from infer.stats import hypotest
+from infer.stats.context import Context
 from infer.stats.count.unified import lower_end, upper_ends
 from infer.stats.interval import interval
 from infer.stats.limit import limit
 from infer.stats.low_counts import effective_background
 from infer.stats.significance import significance
+from infer.stats.toys.statistic import Statistic
 from tests.small_workspaces import channel, modifier, one_bin
 
 
@@ -225,3 +227,16 @@ def test_a_blind_discovery_reaches_beyond_the_toys(signal, background, error):
     exact = chance[q0(on, off) >= q0(signal + background, tau * background) - 1e-6].sum()
     found = significance(infer.load(one_bin(signal, background, 0, error=error), asimov=True))
     assert found.z == pytest.approx(stats.norm.isf(exact), abs=0.1)
+
+
+def test_a_toy_is_refitted_on_the_branch_that_its_free_fit_finds():
+    one_sided = modifier("shape", "histosys", {"hi_data": [14, 24], "lo_data": [12, 16]})
+    context = Context(channel([8, 2], [20, 20], [20, 20], [one_sided]), 1)
+    toys, truth = np.array([[24, 21, 0.294], [13, 27, -0.622]]), context.nominal(1.0)
+    found = Statistic(1.0, context.positive_box, True, truth)(context.fitter, toys, truth)
+    mu, pull = np.meshgrid(np.linspace(0, 1, 101), np.linspace(-3, 3, 1201), indexing="ij")
+    means = context.model.likelihood.yields(np.column_stack([mu.ravel(), pull.ravel()])).clip(0)
+    for toy, q in zip(toys, found, strict=True):
+        deviance = (pull.ravel() - toy[2]) ** 2 - 2 * stats.poisson.logpmf(toy[:2], means).sum(1)
+        profile = deviance.reshape(mu.shape).min(axis=1)
+        assert q == pytest.approx(profile[-1] - profile.min(), abs=2e-3)

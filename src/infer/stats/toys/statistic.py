@@ -15,6 +15,9 @@ TOLERANCE = 1e-6
 
 _SMALL_BATCH = 1500
 
+# How far one branch of a profile may depart from a parabola, by a factor and in deviance.
+_BENT, _SEAM = 1.1, 0.01
+
 
 def guide_for(fitter: Fitter, toys: Floats, near: Floats) -> Guide | None:
     """None for a small batch, on which Newton's few steps beat a guide's many cheap ones."""
@@ -50,6 +53,20 @@ class Statistic:
         start = np.where(held.converged[rest, None], held.x[rest], truth)
         free = fitter.fit(toys[rest], start, self.box, guide=guide, tolerance=TOLERANCE)
         drop = np.maximum(held.deviance[rest] - np.where(free.converged, free.deviance, np.nan), 0)
+        if fitter.interpolated.any():
+            # A drop that the two slopes do not explain is that to another branch, which may be the
+            # lower one at the tested value too.
+            explained = (slope[rest] + free.gradient[:, poi]) / 2 * (self.value - free.x[:, poi])
+            jumped = np.flatnonzero(drop > _BENT * explained + _SEAM)
+            again = fitter.fit(
+                toys[rest[jumped]],
+                free.x[jumped],
+                held_box,
+                guide=guide,
+                tolerance=TOLERANCE,
+                recover=False,
+            )
+            drop[jumped] = np.fmin(drop[jumped], (again.deviance - free.deviance[jumped]).clip(0))
         above = self.one_sided & free.converged & (free.x[:, poi] > self.value)
         result[rest] = np.where(above, 0.0, drop)
         if self.data is not None:
