@@ -1,4 +1,5 @@
 import math
+import shutil
 
 import numpy as np
 import pytest
@@ -435,3 +436,18 @@ def test_blinding_does_not_move_what_a_patch_points_at(card):
     patch = [{"op": "replace", "path": "/observations/1/data", "value": [7]}]
     [seen] = read_analysis(card(COUNTING), patches=[patch], blind=["a"]).workspace.observations
     assert (seen.name, seen.data) == ("b", [7])
+
+
+@pytest.mark.parametrize(
+    ("kind", "printed"), [("shape", (0.608, -0.601, 0.608)), ("shapeN", (0.593, -0.596, 0.604))]
+)
+def test_bins_under_the_mc_threshold_fit_as_in_combine(shared, tmp_path, kind, printed):
+    """The values are from `test/references/cmshist*_poisson_bins.out` in Combine's repository."""
+    cards = shared / "formats/datacards"
+    text = (cards / f"template-analysis_{kind}Interp.txt").read_text()
+    (tmp_path / "card.txt").write_text(text.replace("autoMCStats 0", "autoMCStats 10"))
+    shutil.copy(cards / "htt_input.root", tmp_path)
+    model = infer.load(tmp_path / "card.txt", mass="200", bounds={"r": (-5, 5)})
+    assert model.parameters.constrained.sum() == 93
+    r = infer.fit(model).parameters["r"]
+    assert (r.value, *r.minos) == pytest.approx(printed, abs=1e-3)
