@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,6 +33,22 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: the folder {folder} is not writable.")
     if target.exists() and not os.access(target, os.W_OK):
         raise InputError(f"Cannot write {path}: the file is read-only.")
+
+
+def _identity(path: str | os.PathLike[str]) -> object:
+    """Equal for all the names of one file. `-` is whatever standard input was redirected from."""
+    try:
+        found = os.stat(0 if path == "-" else path)  # noqa: PTH116
+    except (OSError, ValueError):
+        return os.path.abspath(path)  # noqa: PTH100
+    return found.st_dev, found.st_ino
+
+
+def check_not_among(outputs: Iterable[Path], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    read = set(map(_identity, inputs))
+    for path in outputs:
+        if _identity(path) in read:
+            raise InputError(f"Cannot write {path}: it is an input of this command.")
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

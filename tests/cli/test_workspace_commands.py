@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 
 import pyhf
@@ -73,3 +74,21 @@ def test_arguments_that_are_not_utf_8(cli, tmp_path):
     assert list(cli("inspect", name, "--json").json["provenance"]["inputs"]) == [r"caf\xe9.json"]
     outcome = cli("workspace", "rename", name, "-c", "SR", name)
     assert outcome.status == 2 and "not UTF-8" in outcome.stderr
+
+
+@pytest.mark.parametrize("command", [["convert"], ["workspace", "prune", "-c", "CR"]])
+def test_histograms_that_the_input_names_are_not_overwritten(cli, tmp_path, command):
+    assert cli("convert", write(tmp_path / "w.json", example()), "-o", "a.xml").status == 0
+    (tmp_path / "a.xml").rename("original.xml")
+    outcome = cli(*command, "original.xml", "-o", "a.xml")
+    assert (outcome.status, "is an input" in outcome.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["fit", "convert"])
+def test_a_file_on_standard_input_is_not_overwritten(tmp_path, command):
+    path = write(tmp_path / "w.json", example())
+    before = path.read_bytes()
+    with path.open() as stream:
+        arguments = [sys.executable, "-m", "infer", command, "-", "-o", path]
+        done = subprocess.run(arguments, stdin=stream, capture_output=True, check=False)
+    assert (done.returncode, path.read_bytes()) == (2, before)

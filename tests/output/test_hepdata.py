@@ -114,3 +114,13 @@ def test_the_command_takes_saved_results(cli, workspaces, tmp_path):
     ):
         done = cli("hepdata", *arguments)
         assert done.status == 2 and words in done.stderr
+
+
+def test_edited_descriptions_are_not_overwritten(tmp_path):
+    result, path = infer.limit(regions()), tmp_path / "submission.yaml"
+    assert hepdata(result, tmp_path) == hepdata(result, tmp_path, energy=13000)
+    edited = path.read_text().replace("description: ", "description: Figure 3. ")
+    path.write_text(edited)
+    with pytest.raises(infer.InputError, match="edits that would be lost"):
+        hepdata(result, tmp_path)
+    assert path.read_text() == edited

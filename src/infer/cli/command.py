@@ -11,7 +11,7 @@ import msgspec
 from infer.cli.messages import report
 from infer.cli.options import Callback, stack
 from infer.cli.types import OUTPUT, InputPath
-from infer.errors import InputError
+from infer.files import check_not_among
 from infer.output.save import DATA_SUFFIXES, WHOLE_SUFFIXES, check_output, save, tables
 from infer.output.serial import to_json
 from infer.output.style import EXPERIMENT_STYLES, PLOT_SUFFIXES, PlotStyle
@@ -67,9 +67,7 @@ class Destination(msgspec.Struct, frozen=True, kw_only=True):
             check_output(path, PLOT_SUFFIXES)
         if self.parts_folder:
             check_output(self.parts_folder / "results" / "fit.json", WHOLE_SUFFIXES)
-        for path in (*self.outputs, *self.plots):
-            if path.exists() and any(Path(i).exists() and path.samefile(i) for i in inputs):
-                raise InputError(f"Cannot write {path}: it is an input of this command.")
+        check_not_among([*self.outputs, *self.plots], inputs)
 
     def write(self, result: Result) -> list[Path]:
         # In turn, so that a table or figure that is not there does not lose the whole result.

@@ -1,6 +1,6 @@
 """What the commands that write a workspace share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import get_args
 
@@ -11,7 +11,7 @@ from infer.cli.messages import report
 from infer.cli.options import gather
 from infer.cli.types import OUTPUT
 from infer.errors import InputError
-from infer.files import check_writable, write_files
+from infer.files import check_not_among, check_writable, write_files
 from infer.output.table import one_line
 from infer.workspace.write import Edited, Target, target_of
 
@@ -25,13 +25,11 @@ def tell(notes: Iterable[str], warnings: Iterable[str]) -> None:
         report("Warning", warning)
 
 
-def check_not_input(paths: Iterable[Path]) -> None:
+def check_not_input(paths: Collection[Path]) -> None:
     context = click.get_current_context()
-    inputs = [Path(name) for name in input_files(context.command, context.params)]
     for path in paths:
         check_writable(path)
-        if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-            raise InputError(f"Cannot write {path}: it is an input of this command.")
+    check_not_among(paths, input_files(context.command, context.params))
 
 
 class Writer:
@@ -53,6 +51,7 @@ class Writer:
             click.echo(exported.files[self.path], nl=False)
         else:
             check_not_input(exported.files)
+            check_not_among(exported.files, edited.inputs)
             write_files(exported.files)
         tell(edited.notes, [*edited.warnings, *exported.warnings])
 

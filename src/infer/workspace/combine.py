@@ -100,7 +100,7 @@ def combine(
     combined = _joined(workspaces, measurements)
     if poi is not None:
         check_workspace(combined, "the combination", Demands(poi=poi, complete=False))
-    return finish(combined, "the combination", notes, warnings)
+    return finish(combined, "the combination", notes, warnings, parts)
 
 
 def _in_several(collections: Iterable[Iterable[str]]) -> list[str]:

@@ -36,11 +36,14 @@ def convert(
     background = Background(base, patchset=patchset, complete=False)
     patched = background.patched(point=point, patches=patches)
     analysis = background.check(patched, every_measurement=True)
+    inputs = tuple(patched.digests)
     if not patches and patchset is None:
-        return Edited(patched.workspace, [], analysis.warnings, base.document)
+        return Edited(patched.workspace, [], analysis.warnings, base.document, inputs)
     # Once the patch is forgotten, references to what it removed would look like slips.
     removed = background.modifier_names - modifier_types(analysis.workspace).keys()
-    return Edited(without_references(analysis.workspace, removed), [], analysis.warnings)
+    return Edited(
+        without_references(analysis.workspace, removed), [], analysis.warnings, inputs=inputs
+    )
 
 
 def read_unchecked(source: WorkspaceSource, mass: float | None = None) -> Patched:
@@ -48,12 +51,17 @@ def read_unchecked(source: WorkspaceSource, mass: float | None = None) -> Patche
 
 
 def finish(
-    workspace: spec.Workspace, name: str, notes: Iterable[str], warnings: Iterable[str]
+    workspace: spec.Workspace,
+    name: str,
+    notes: Iterable[str],
+    warnings: Iterable[str],
+    read: Iterable[Patched] = (),
 ) -> Edited:
     """Check the outcome of an edit."""
     workspace = versioned(workspace)
     _, found = check_workspace(workspace, name, Demands(complete=False, every_measurement=True))
-    return Edited(workspace, list(notes), list(dict.fromkeys([*warnings, *found])))
+    inputs = tuple(file for source in read for file in source.digests)
+    return Edited(workspace, list(notes), list(dict.fromkeys([*warnings, *found])), inputs=inputs)
 
 
 def modifier_types(workspace: spec.Workspace) -> dict[str, str]:
@@ -132,7 +140,7 @@ def prune(
         for what, names in gone.items()
         if names
     ]
-    return finish(after, f"{read.name}, once pruned", notes, read.warnings)
+    return finish(after, f"{read.name}, once pruned", notes, read.warnings, [read])
 
 
 def rename(
@@ -181,7 +189,9 @@ def rename(
         for name, old in holders.items()
         if len(old) > 1
     ]
-    return finish(renamed(read.workspace, new), f"{read.name}, once renamed", notes, read.warnings)
+    return finish(
+        renamed(read.workspace, new), f"{read.name}, once renamed", notes, read.warnings, [read]
+    )
 
 
 def _new_names(rules: Names, names: Collection[str], what: str) -> dict[str, str]:

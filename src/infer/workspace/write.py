@@ -36,6 +36,8 @@ class Edited(spec.Node, frozen=True):
     warnings: list[str] = msgspec.field(default_factory=list)
     original: dict[str, Any] | None = None
     """The document as it was read, if nothing changed: a patchset's digest tells 1 from 1.0."""
+    inputs: tuple[str, ...] = ()
+    """The files that it was read from, with the histograms that those name."""
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `pyhf.Workspace` takes it."""

@@ -1,5 +1,6 @@
 """The files of a submission."""
 
+import hashlib
 import io
 import math
 import os
@@ -23,6 +24,7 @@ from infer.workspace.faults import some
 LONGEST_NAME = 64
 LONGEST_KEYWORD = 128
 LARGEST_FILE = 10 * 2**20
+SEAL = b"# Checksum as written by infer: "
 
 EXPORTS: dict[str, Callable[[Any], Iterator[DataTable]]] = {
     "limit": limits.limit_tables,
@@ -66,15 +68,29 @@ def hepdata(
     if target.suffix.lower() == ".zip":
         contents = {target: _archive(files)}
     else:
-        contents = {target / name: content for name, content in files.items()}
+        contents = {target / name: _sealed(content) for name, content in files.items()}
         present = sorted(entry.name for entry in target.iterdir()) if target.is_dir() else []
         if others := [name for name in present if name not in files and not name.startswith(".")]:
             raise InputError(
                 f"{target} also holds {some(others)}, for which HEPData would refuse it. "
                 "Choose an empty folder, or a .zip file."
             )
+        if edited := [path.name for path in contents if _is_edited(path)]:
+            raise InputError(
+                f"{target} holds {some(edited)} with edits that would be lost. Choose another "
+                "folder, or remove them."
+            )
     write_files(contents)
     return list(contents)
+
+
+def _sealed(content: bytes) -> bytes:
+    """With a last line that tells a later export whether the file was edited."""
+    return content + SEAL + hashlib.sha256(content).hexdigest()[:16].encode() + b"\n"
+
+
+def _is_edited(path: Path) -> bool:
+    return path.is_file() and (now := path.read_bytes()) != _sealed(now.rpartition(SEAL)[0])
 
 
 def _tables(label: str, result: Result) -> Iterator[DataTable]:
