@@ -109,3 +109,13 @@ def test_a_failed_task_is_never_recorded(config, baseline, cli, monkeypatch):
     outcome = cli("regress", config, "--update")
     assert (outcome.status, "No minimum." in outcome.stdout) == (1, True)
     assert baseline.read_text() == recorded
+
+
+def test_coverage_is_recorded_at_every_true_value(project, cli):
+    task = {"command": "coverage", "workspaces": "counting.yaml", "options": {"toys": 20}}
+    config = project(task)
+    assert cli("regress", config, "--update").status == 0
+    baseline = json.loads((config.parent / "batch.baseline.json").read_text())
+    recorded = baseline["tasks"]["counting.coverage"]
+    assert recorded["methods/0/method"] == "profile"
+    assert all(0 < recorded[f"methods/0/coverage/{index}"] <= 1 for index in range(9))

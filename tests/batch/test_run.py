@@ -165,3 +165,57 @@ def test_plots_and_exports_follow_the_results_that_they_take(project, cli, edit,
 def test_a_glob_of_workspaces_does_not_take_up_the_results(project, cli):
     config = project({"command": "fit"}, workspaces="**/*.json")
     assert (repeated(cli, config), repeated(cli, config)) == ({"search.fit"}, set())
+
+
+def test_a_task_adds_to_what_the_config_blinds(project, cli):
+    task = {"command": "yields", "workspaces": "search.json", "options": {"blind": "CR_fakes"}}
+    config = project(task, options={"blind": "SR"})
+    assert cli("run", config).status == 0
+    saved = json.loads(files(config)["search.yields.json"])
+    assert saved["provenance"]["options"]["blind"] == ["SR", "CR_fakes"]
+
+
+@pytest.mark.parametrize("command", ["run", "regress"])
+@pytest.mark.parametrize("name", ["counting.yaml", "search.json", "batch.baseline.json"])
+def test_a_summary_does_not_replace_what_the_batch_reads(project, cli, command, name):
+    config = project({"command": "fit"})
+    assert cli("regress", config, "--update").status == 0
+    before = (config.parent / name).read_bytes()
+    outcome = cli(command, config, "-o", config.parent / name)
+    assert (outcome.status, (config.parent / name).read_bytes()) == (2, before)
+
+
+def test_a_task_does_not_replace_the_input_of_another(project, cli):
+    count = {"command": "count poisson", "name": "search", "arguments": 3}
+    config = project({"command": "fit"}, count, output=".")
+    outcome = cli("run", config)
+    assert outcome.status == 2
+    assert "search.json: it is an input" in outcome.stderr
+
+
+def test_files_that_a_task_stops_writing_are_removed_unless_edited(project, cli):
+    task = {"command": "fit", "workspaces": "counting.yaml"}
+    config = project(task | {"formats": ["csv", "md"]})
+    assert cli("run", config).status == 0
+    (config.parent / "results" / "counting.fit.md").write_text("my notes")
+    assert cli("run", project(task)).status == 0
+    assert {name for name in files(config) if name[0] != "."} == {
+        "counting.fit.json",
+        "counting.fit.md",
+    }
+
+
+def test_a_changed_input_gets_new_toys_and_more_toys_extend_the_old(project, cli, edit):
+    options = {"toys": 50, "toy-folder": "toys/{task}"}
+    config = project({"command": "test", "workspaces": "counting.yaml", "options": options})
+    folder = config.parent / "toys" / "counting.test"
+
+    def subfolders_after_a_run():
+        assert cli("run", config).status == 0
+        return len(list(folder.iterdir()))
+
+    assert subfolders_after_a_run() == 1
+    edit(config, ": 50", ": 60")
+    assert subfolders_after_a_run() == 1
+    edit(config.parent / "counting.yaml", "[14]", "[15]")
+    assert subfolders_after_a_run() == 2

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -14,7 +14,7 @@ import infer
 from infer import progress
 from infer.batch.config import Config, Entry, as_list, named_workspaces, read_config
 from infer.errors import InferError, InputError, suggestion
-from infer.files import safe_name
+from infer.files import check_not_among, safe_name
 from infer.parallel import open_pool
 from infer.stats.result import Provenance, Result
 from infer.workspace.faults import refusal, some
@@ -32,6 +32,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     command: str
     arguments: list[Any]
     options: dict[str, Any]
+    shared_options: dict[str, Any]
+    """The config's own. A task adds to those that can be repeated, and replaces the others."""
     files: list[Path]
     earlier: Sequence[Path]
     """The results that the tasks above it save."""
@@ -44,6 +46,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     command: str
     arguments: list[str]
     inputs: list[str]
+    outputs: list[str]
     folders: list[str] = []
     """Those that it fills, and so cannot share with another task."""
     spreads_itself: bool = False
@@ -116,6 +119,16 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
             listed = [f"{some(names, 3)}: {fault}" for fault, names in faults.items()]
             raise refusal(str(self.path), listed)
 
+    @property
+    def baseline(self) -> Path:
+        return Path(self.shown(self.config.baseline or f"{self.path.stem}.baseline.json"))
+
+    def check_outputs(self, further: Iterable[Path] = ()) -> None:
+        """Refuse to write the tasks' files, or `further` ones, over what the batch reads."""
+        inputs = [path for task in self.tasks if not task.presents for path in task.inputs]
+        outputs = [Path(self.shown(path)) for task in self.tasks for path in task.outputs]
+        check_not_among([*outputs, *further], [self.path, self.baseline, *map(self.shown, inputs)])
+
     def result_file(self, task: str) -> Path:
         return _file(self.config, task, "json")
 
@@ -136,7 +149,7 @@ def _entry_tasks(
     entry: Entry, config: Config, commands: Commands, earlier: Sequence[Path]
 ) -> Iterator[Task]:
     known = commands.option_names(entry.command)
-    options = {key: value for key, value in config.options.items() if key in known} | entry.options
+    shared = {key: value for key, value in config.options.items() if key in known}
     label = safe_name(entry.name or "-".join(entry.command.split()))
     patterns = entry.workspaces
     if patterns is None:
@@ -152,7 +165,8 @@ def _entry_tasks(
             name=name,
             command=entry.command,
             arguments=[path] * bool(path) + _with_names(as_list(entry.arguments), stem, name),
-            options={key: _with_names(value, stem, name) for key, value in options.items()},
+            options={key: _with_names(value, stem, name) for key, value in entry.options.items()},
+            shared_options={key: _with_names(value, stem, name) for key, value in shared.items()},
             files=[_file(config, name, suffix) for suffix in commands.suffixes(entry)],
             earlier=earlier,
         )
@@ -173,8 +187,13 @@ def _clashes(config: Config, tasks: Sequence[Task], commands: Commands) -> Itera
             yield f"{count} tasks would fill the folder {folder}. Put {{task}} in its name."
 
 
-def make_plan(path: str | os.PathLike[str], commands: Commands) -> Plan:
-    """Read a config and check all of it, reporting every fault at once."""
+def make_plan(
+    path: str | os.PathLike[str], commands: Commands, summaries: Iterable[Path] = ()
+) -> Plan:
+    """Read a config and check all of it, reporting every fault at once.
+
+    `summaries` are the files that the batch's own result will be written to.
+    """
     config, digests = read_config(path)
     folder = Path(path).parent.resolve()
     tasks: list[Task] = []
@@ -188,7 +207,7 @@ def make_plan(path: str | os.PathLike[str], commands: Commands) -> Plan:
                 faults.append(f"task {number} ({entry.name or entry.command}): {error}")
     if faults := faults or list(_clashes(config, tasks, commands)):
         raise refusal(str(path), faults)
-    return Plan(
+    plan = Plan(
         path=Path(path),
         folder=folder,
         config=config,
@@ -196,6 +215,8 @@ def make_plan(path: str | os.PathLike[str], commands: Commands) -> Plan:
         tasks=tasks,
         commands=commands,
     )
+    plan.check_outputs(summaries)
+    return plan
 
 
 Work = Callable[[Plan, Task, Mapping[str, Any]], Answer]

@@ -27,9 +27,10 @@ NOT_RECORDED = frozenset(
         *("estimate", "best_fit", "postfit_poi"),
     }
 )
-RECORDED_TEXTS = ("poi", "method", "calculator")
+RECORDED_TEXTS = ("poi", "method", "calculator", "methods/*/method", "methods/*/calculator")
 LONGEST_LIST = 5
-"""A band or a pair of errors is recorded. A longer list of numbers is a curve."""
+"""A band or a pair of errors is recorded. A longer list of numbers is a curve or a
+histogram, except for the coverage at each true value."""
 DIGITS = 10
 
 DEFAULT = Tolerance(rel=1e-3)
@@ -91,6 +92,10 @@ def _is_recorded(key: str, value: Any) -> bool:
     return key in HEADLINE_KEYS or not (key in NOT_RECORDED or value is None or value is False)
 
 
+def _is_recorded_text(path: str) -> bool:
+    return any(fnmatchcase(path, pattern) for pattern in RECORDED_TEXTS)
+
+
 def quantities(result: Result) -> dict[str, Measurement]:
     """The recorded numbers by their path in the result's JSON, such as `parameters/mu/value`."""
     if parts := getattr(result, "parts", None):
@@ -110,10 +115,10 @@ def quantities(result: Result) -> dict[str, Measurement]:
                     inner = f"{path}/{key}" if path else key
                     yield from walk(value, inner, _tolerance(inner, node, whole))
         elif isinstance(node, list):
-            if len(node) <= LONGEST_LIST or isinstance(node[0], dict):
+            if len(node) <= LONGEST_LIST or isinstance(node[0], dict) or path.endswith("/coverage"):
                 for index, value in enumerate(node):
                     yield from walk(value, f"{path}/{index}", tolerance)
-        elif isinstance(node, bool | None) or path in RECORDED_TEXTS:
+        elif isinstance(node, bool | None) or _is_recorded_text(path):
             yield path, Measurement(node, tolerance)
         elif isinstance(node, int):
             yield path, Measurement(float(node), Tolerance())

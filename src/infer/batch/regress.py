@@ -123,8 +123,7 @@ def regress_plan(
 
     With `update`, record a new baseline, unless a task failed.
     """
-    config = plan.config
-    path = Path(plan.shown(config.baseline or f"{plan.path.stem}.baseline.json"))
+    config, path = plan.config, plan.baseline
     recorded = _read_baseline(path).tasks if path.exists() else {}
     warnings = []
     if update:

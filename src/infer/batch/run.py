@@ -24,7 +24,7 @@ RECEIPT_FOLDER = ".infer"
 
 
 class Receipt(msgspec.Struct, frozen=True, kw_only=True):
-    """Proof that a task finished. It is written last, so a killed task has none."""
+    """Proof that a task finished. It is written last, so a killed task leaves no new one."""
 
     version: str
     task: Task
@@ -41,7 +41,7 @@ def _digest(path: str) -> str | None:
         return None
 
 
-def _digests(paths: Iterable[str | Path]) -> dict[str, str | None]:
+def digests(paths: Iterable[str | Path]) -> dict[str, str | None]:
     return {str(path): _digest(str(path)) for path in paths}
 
 
@@ -49,13 +49,26 @@ def _receipt_path(plan: Plan, task: Task) -> Path:
     return Path(plan.config.output, RECEIPT_FOLDER, f"{task.name}.json")
 
 
-def _finished(plan: Plan, task: Task, digest: Callable[[str], str | None]) -> TaskSummary | None:
-    """The summary of an earlier run of this very task on these very files."""
+def _last_receipt(plan: Plan, task: Task) -> Receipt | None:
     try:
-        receipt = msgspec.json.decode(_receipt_path(plan, task).read_bytes(), type=Receipt)
+        return msgspec.json.decode(_receipt_path(plan, task).read_bytes(), type=Receipt)
     except (OSError, msgspec.DecodeError):
         return None
-    if (receipt.version, receipt.task) != (infer.__version__, task):
+
+
+def _remove_left_overs(plan: Plan, task: Task, summary: TaskSummary) -> None:
+    """Those files in the output folder that only the last run wrote, unless they were edited."""
+    if receipt := _last_receipt(plan, task):
+        for name in set(receipt.summary.files) - set(summary.files):
+            path = Path(plan.config.output, name)
+            if name == path.name and _digest(str(path)) == receipt.digests.get(str(path)):
+                path.unlink(missing_ok=True)
+
+
+def _finished(plan: Plan, task: Task, digest: Callable[[str], str | None]) -> TaskSummary | None:
+    """The summary of an earlier run of this very task on these very files."""
+    receipt = _last_receipt(plan, task)
+    if receipt is None or (receipt.version, receipt.task) != (infer.__version__, task):
         return None
     if any(digest(path) != recorded for path, recorded in receipt.digests.items()):
         return None
@@ -70,9 +83,8 @@ def _perform(plan: Plan, task: Task, spread: Mapping[str, Any]) -> TaskSummary:
     for folder in (inner for own in task.folders for inner in Path(own).glob("*/")):
         remove_drafts(folder, "")
     # Taken first, so that an input edited during the task makes the next run repeat it.
-    before = _digests(task.inputs)
+    before = digests(task.inputs)
     try:
-        receipt_path.unlink(missing_ok=True)
         if task.presents:
             result, files = None, plan.commands.present(task)
         else:
@@ -89,8 +101,9 @@ def _perform(plan: Plan, task: Task, spread: Mapping[str, Any]) -> TaskSummary:
         return replace(summary, status="failed", error=f"It reports a failure: see {files[0].name}")
     # An input can name further files, as XML and datacards name their histograms.
     further = [path for path in result.provenance.inputs if path not in before] if result else []
-    digests = before | _digests([*further, *files])
-    receipt = Receipt(version=infer.__version__, task=task, digests=digests, summary=summary)
+    seen = before | digests([*further, *files])
+    receipt = Receipt(version=infer.__version__, task=task, digests=seen, summary=summary)
+    _remove_left_overs(plan, task, summary)
     write_files({receipt_path: to_json(receipt)})
     return summary
 

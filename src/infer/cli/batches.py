@@ -1,10 +1,12 @@
 """Batches run the command line's own commands, with the same options and the same checks."""
 
 import glob
+import hashlib
 import io
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,9 @@ import click
 
 from infer import progress
 from infer.batch.config import Entry, as_list
-from infer.batch.plan import Request, Task, make_plan
+from infer.batch.plan import Plan, Request, Task, make_plan
 from infer.batch.regress import regress_plan
-from infer.batch.run import run_plan
+from infer.batch.run import digests, run_plan
 from infer.cli.command import Destination, ResultCommand, input_files
 from infer.cli.discovery import root
 from infer.cli.types import OUTPUT, InputPath, number_range
@@ -29,6 +31,7 @@ SET_ELSEWHERE = {
     **dict.fromkeys(("jobs", "scheduler"), "Give it to `infer run` itself."),
 }
 ALWAYS_LONG = ("grid", "coverage")
+_ANY_TOYS = ("toys", "jobs", "scheduler")
 PRESENTERS = {"plot": PLOT_SUFFIXES, "hepdata": (".zip",)}
 """The commands that take saved results, with the files that they write: by default the first."""
 
@@ -118,12 +121,16 @@ def _saved_results(request: Request) -> list[str]:
 
 def _option_words(request: Request) -> list[str]:
     known, words = _options(_find(request.command)), []
-    for key, value in request.options.items():
+    for key, value in (request.shared_options | request.options).items():
         if key in SET_ELSEWHERE:
             raise InputError(f"{key!r} is not an option of a task. {SET_ELSEWHERE[key]}")
         if key not in known:
             raise InputError(f"there is no option {key!r}.{suggestion(key, known)}")
-        words += _words(key, known[key], value)
+        own = _words(key, known[key], value)
+        if known[key].multiple and key in request.shared_options:
+            shared = _words(key, known[key], request.shared_options[key])
+            own = shared + [word for word in own if word not in shared]
+        words += own
     for path in request.files:
         if request.command in PRESENTERS:
             check_output(path, PRESENTERS[request.command])
@@ -131,6 +138,12 @@ def _option_words(request: Request) -> list[str]:
             raise InputError(f"`infer {request.command}` has no plot to save as {path.suffix}.")
         words.append(f"--{'plot' if path.suffix in PLOT_SUFFIXES else 'output'}={path}")
     return words
+
+
+def _toy_key(task: Task, values: Mapping[str, Any]) -> str:
+    """Changes with the task's files and options, but not with the number of toys."""
+    options = sorted((key, value) for key, value in values.items() if key not in _ANY_TOYS)
+    return hashlib.sha256(repr((options, digests(task.inputs))).encode()).hexdigest()[:12]
 
 
 def _computed(task: Task, spread: Mapping[str, Any], *, write: bool) -> tuple[Result, Destination]:
@@ -141,6 +154,8 @@ def _computed(task: Task, spread: Mapping[str, Any], *, write: bool) -> tuple[Re
         # Without its folder, a task cannot take up toys that an earlier run saved.
         folders = [p.name for p in command.params if p.type is OUTPUT and p.name in values]
         values |= dict.fromkeys(filter(None, folders))
+    elif values.get("toy_folder"):
+        values["toy_folder"] /= _toy_key(task, values)
     try:
         return command.compute(context, {**values, **spread}), destination
     except click.ClickException as error:
@@ -171,22 +186,17 @@ class CommandLine:
         arguments = inputs or [_text(argument, "arguments") for argument in request.arguments]
         words = [*_option_words(request), "--", *arguments]
         found, context = _parse(command, words)
+        outputs = list(map(str, request.files))
+        task = partial(Task, name=name, command=command, arguments=words, outputs=outputs)
         if not isinstance(found, ResultCommand):
-            return Task(name=name, command=command, arguments=words, inputs=inputs, presents=True)
+            return task(inputs=inputs, presents=True)
         values, destination = found.prepare(context)
         inputs = list(input_files(found, values))
         if missing := [path for path in inputs if not Path(path).is_file()]:
             raise InputError(f"{missing[0]}: no such file. Paths start from the config's folder.")
         folders = (destination.parts_folder, values.get("toy_folder"))
         spreads = "jobs" in values and (bool(values.get("toys")) or command in ALWAYS_LONG)
-        return Task(
-            name=name,
-            command=command,
-            arguments=words,
-            inputs=inputs,
-            folders=[str(folder) for folder in folders if folder],
-            spreads_itself=spreads,
-        )
+        return task(inputs=inputs, folders=[str(f) for f in folders if f], spreads_itself=spreads)
 
     def rehearse(self, task: Task) -> None:
         if not task.presents:
@@ -205,6 +215,12 @@ class CommandLine:
         with redirect_stderr(io.StringIO()):
             files: list[Path] = command.invoke(context)
         return files
+
+
+def plan_of_command(config: str, *further: Path) -> Plan:
+    """For the command that is running, whose `--output` must not replace a file of the batch."""
+    outputs = click.get_current_context().params["outputs"]
+    return make_plan(config, CommandLine(), [*outputs, *further])
 
 
 def run(

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from infer.cli.batches import regress
+from infer.batch.regress import regress_plan
+from infer.cli.batches import plan_of_command
 from infer.cli.command import result_command
 from infer.cli.options import parallel_options
 from infer.cli.types import INPUT, OUTPUT
@@ -28,7 +29,8 @@ def command(
     """
     if report:
         check_output(report, [".xml"])
-    result = regress(config, update=update, jobs=jobs, scheduler=scheduler)
+    plan = plan_of_command(config, *([report] if report else []))
+    result = regress_plan(plan, update=update, jobs=jobs, scheduler=scheduler)
     if report:
         write_files({report: junit(result)})
     return result

@@ -2,7 +2,8 @@
 
 import click
 
-from infer.cli.batches import run
+from infer.batch.run import run_plan
+from infer.cli.batches import plan_of_command
 from infer.cli.command import result_command
 from infer.cli.options import parallel_options
 from infer.cli.types import INPUT
@@ -20,4 +21,4 @@ def command(config: str, force: bool, jobs: int, scheduler: str | None) -> RunRe
     skipped, so an interrupted run resumes. If a task fails, the others go on and the exit status
     is 1.
     """
-    return run(config, force=force, jobs=jobs, scheduler=scheduler)
+    return run_plan(plan_of_command(config), force=force, jobs=jobs, scheduler=scheduler)
