@@ -57,3 +57,18 @@ def test_a_pattern_may_be_the_files_name_and_takes_whole_numbers():
 def test_bad_patterns_are_refused(pattern):
     with pytest.raises(InputError, match="--pattern"):
         matched_coordinates(pattern, {"s_100_20": "s_100_20.json"})
+
+
+def test_a_dash_that_only_some_names_have_is_a_sign():
+    values = {"kl-2": -2, "kl-1p5": -1.5, "kl0": 0, "kl5": 5}
+    wanted = {name: {"kl": value} for name, value in values.items()}
+    assert guessed_coordinates(list(values)) == wanted
+    assert matched_coordinates("kl{kl}", {name: name for name in values}) == wanted
+    assert matched_coordinates("*{m}", {"stop-100": "stop-100"}) == {"stop-100": {"m": 100}}
+
+
+@pytest.mark.parametrize(
+    "names", [["Zp_800GeV", "Zp_1TeV"], ["ct_1_mm", "ct_2_cm"], ["kl_2", "kl_m1"], ["kl2", "klm1"]]
+)
+def test_numbers_beside_differing_text_are_not_guessed(names):
+    assert guessed_coordinates(names) == {name: {} for name in names}

@@ -1,6 +1,7 @@
 """Signal points' names and coordinates, from the names of their files."""
 
 import math
+import operator
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,8 @@ from infer.errors import InputError
 from infer.stats.grid.result import Coordinates
 
 # File names write 1.5 as 1p5. A dash is a minus sign only where it cannot be a separator.
-NUMBER = r"(?:(?<![^\W_])-)?\d+(?:[.p]\d+)?(?:[eE][-+]?\d+)?"
+_UNSIGNED = r"\d+(?:[.p]\d+)?(?:[eE][-+]?\d+)?"
+NUMBER = rf"(?:(?<![^\W_])-)?{_UNSIGNED}"
 MOST_FIELDS = 12
 
 _SUFFIXES = re.compile(r"(\.(json|ya?ml|xml|hs3|txt|dat|card|gz))+$", re.IGNORECASE)
@@ -43,16 +45,19 @@ def as_coordinate(value: float | str) -> float | str:
 
 
 def guessed_coordinates(names: Sequence[str]) -> dict[str, Coordinates]:
-    """The numbers in the names, or none unless every name has equally many.
+    """The numbers in the names, or none unless the names agree in all else.
 
+    Other text can change what a number means, as in 800GeV and 1TeV, or kl2 and klm2.
     They are called after the words before them, as in m500_ctau0p1, or else x1, x2 and so on.
     """
     found = [_WORD_AND_NUMBER.findall(name) for name in names]
-    if len(set(map(len, found))) > 1:
+    if len({_WORD_AND_NUMBER.sub(r"\1 ", name).casefold() for name in names}) > 1:
         return {name: {} for name in names}
     words, columns = [], []
     for matches in zip(*found, strict=True):
         before, separators, numbers = zip(*matches, strict=True)
+        if set(separators) == {"", "-"}:
+            numbers = tuple(map(operator.add, separators, numbers))
         # A fixed number inside a word, as in C1N2, belongs to the word.
         if len(set(numbers)) > 1 or separators[0] or not before[0]:
             words.append(before[0] if len(set(before)) == 1 else "")
@@ -74,9 +79,7 @@ def matched_coordinates(pattern: str, files: Mapping[str, str]) -> dict[str, Coo
             f"--pattern {pattern!r} must name each coordinate once, in braces, as in "
             f"'signal_{{mass}}_{{width}}', with at most {MOST_FIELDS} names and stars in all."
         )
-    # A number is taken whole, so that a star next to it cannot eat its digits.
-    number = rf"(?<!\d)(?>{NUMBER})"
-    forms = [_expression(pieces, field) for field in (number, rf"{number}|[^\W\d_][^/]*?")]
+    forms = [_expression(pieces, words) for words in ("", r"|[^\W\d_][^/]*?")]
     places = {}
     for name, path in files.items():
         matches = (form.search(text) for form in forms for text in (name, Path(path).as_posix()))
@@ -90,8 +93,13 @@ def matched_coordinates(pattern: str, files: Mapping[str, str]) -> dict[str, Coo
     return places
 
 
-def _expression(pieces: Sequence[str], field: str) -> re.Pattern[str]:
+def _expression(pieces: Sequence[str], or_else: str) -> re.Pattern[str]:
     """`pieces` alternate between plain text and a name or a star."""
     parts = list(map(re.escape, pieces))
-    parts[1::2] = [f"({field})" if piece.startswith("{") else "[^/]*?" for piece in pieces[1::2]]
+    for index in range(1, len(pieces), 2):
+        # The pattern's own text has all the separators, so a dash after it is a sign.
+        number = rf"-?{_UNSIGNED}" if pieces[index - 1] else NUMBER
+        # A number is taken whole, so that a star next to it cannot eat its digits.
+        field = rf"((?<!\d)(?>{number}){or_else})"
+        parts[index] = field if pieces[index].startswith("{") else "[^/]*?"
     return re.compile(f"(?:^|/){''.join(parts)}$")

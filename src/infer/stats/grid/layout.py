@@ -86,8 +86,9 @@ def _obstacle(places: Places, names: Sequence[str]) -> str | None:
         if len(places) == 1:
             return "There is only one point."
         return (
-            "The points' names give no coordinates that tell them apart. Say where those are, "
-            "as in --pattern 'signal_{mass}_{width}'."
+            "The points' names give no coordinates: they must differ in numbers alone, not in "
+            "units or other text. Rename the files, or say where the numbers are, as in "
+            "--pattern 'signal_{mass}_{width}'."
         )
     columns = [column(places, name) for name in names]
     if len(names) > 2 or any(isinstance(value, str) for values in columns for value in values):
