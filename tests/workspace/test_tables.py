@@ -71,6 +71,12 @@ def test_a_table_gives_pyhfs_uncorrelated_background(file):
     ("text", "words"),
     [
         (YIELDS + "Total,73,73.5,6,9\n", "line 5: 'Total' would count as a bin"),
+        (YIELDS.replace("region", "") + "Total,73,73.5,6,9\n", "'Total' would count as a bin"),
+        (YIELDS + "Total SM,73,73.5,6,9\n", "'Total SM' would count as a bin"),
+        (YIELDS.replace("signal", "signal [fb]"), "is in 'fb'"),
+        (YIELDS.replace("signal", "signal (x100)"), "is in 'x100'"),
+        (YIELDS.replace("background", "background [events / 10 GeV]"), "Give numbers of events"),
+        (YIELDS.replace("signal", "signal (%)"), "cannot be a relative one"),
         (YIELDS.replace("52", "-52"), "-52 is negative"),
         (YIELDS.replace("3.5", "0"), "line 4: an uncertainty on a background of 0"),
         (YIELDS.replace("observed", "obsreved"), "Did you mean 'observed'"),
@@ -81,6 +87,14 @@ def test_a_table_gives_pyhfs_uncorrelated_background(file):
 )
 def test_doubtful_yields_are_refused(file, text, words):
     assert words in refusal(from_table, file(text))
+
+
+@pytest.mark.parametrize(
+    ("unit", "cell"), [("(rel)", 0.2), ("[percent]", 20), ("%", 20), ("(stat+syst)", 10)]
+)
+def test_an_uncertainty_has_the_unit_of_its_header(file, unit, cell):
+    made = from_table(file(f"background,uncertainty {unit},signal (139 fb-1)\n50,{cell},3\n"))
+    assert made.workspace.channels[0].samples[1].modifiers[0].data == pytest.approx([10])
 
 
 def lines(rows, separator=","):
@@ -144,11 +158,21 @@ def test_a_simplified_likelihood_is_a_multivariate_normal(file, option, text):
         ("25,16,0\n16,9,0\n0,0,1", "a correlation beyond 1"),
         ("25,14,-4.5\n14,9,2.7\n-4.5,2.7,1", "contradict each other"),
         (lines(COVARIANCE[::-1, ::-1]), "Check the order of the bins"),
+        (labelled([2, 1, 0], "123"), "do not rise in both"),
         ("B,A,c3\n" + lines(COVARIANCE), "has 'B' in another place"),
     ],
 )
 def test_impossible_matrices_are_refused(file, text, words):
     assert words in refusal(from_table, file(YIELDS), covariance=file(text, "m.csv"))
+
+
+def test_either_column_of_labels_sets_the_order(file):
+    table = file("region,bin,background,signal\nA,1,50,2\nB,2,20,4\nC,3,3.5,3\n")
+    plain, *others = (
+        from_table(table, covariance=file(text, "m.csv")).workspace
+        for text in (lines(COVARIANCE), labelled([2, 1, 0], "123"), labelled([2, 1, 0]))
+    )
+    assert others == [plain, plain]
 
 
 def test_fully_correlated_bins_need_one_parameter(file):
@@ -178,7 +202,7 @@ def test_a_reinterpretation_restores_the_signal(file, background):
 
 def test_signal_uncertainties_move_the_yields_as_given(file, background):
     _, without = background
-    text = "channel,signal,stat,syst theory,syst pdf [%]\nSR,5,0.5,1,10\n,9,10%,-0.9,10\n"
+    text = "channel,signal,stat,syst theory [events],syst pdf [%]\nSR,5,0.5,1,10\n,9,10%,-0.9,10\n"
     patch = reinterpret(without, file(text), poi="k")
     model = load(without, patches=[patch])
     table = model.parameters
@@ -209,6 +233,7 @@ def test_the_template_reads_back_and_holds_no_formula(file, background):
         ("channel,bin,signal\nSR,0,1\nSR,2,1\n", "from 0 or 1"),
         ("channel,signal\nSR,0\nSR,0\n", "zero in every bin"),
         ("channel,signal,syst\nSR,1,20\nSR,1,20\n", "unless they end in %"),
+        ("channel,signal,syst jes up,syst jes down\nSR,5,1,-1\nSR,5,1,-1\n", "each direction"),
     ],
 )
 def test_a_signal_that_does_not_fit_is_refused(file, background, text, words):

@@ -28,12 +28,13 @@ ASYMMETRY = 0.011
 NEGATIVE_VARIANCE = 0.01
 
 
-def read_matrix(path: PathLike, names: Sequence[str]) -> tuple[Array, list[str]]:
-    """The matrix in the order of the bins with these names, and warnings.
+def read_matrix(
+    path: PathLike, size: int, namings: Sequence[Sequence[str]]
+) -> tuple[Array, list[str]]:
+    """The matrix in the order of the bins, of which each naming lists distinct names, and warnings.
 
     It is square, with or without labels; or it has one row for each entry, as HEPData writes it.
     """
-    size = len(names)
     if size > limits.COVARIANCE_BINS:
         raise InputError(
             f"{size} bins are beyond the limit of {limits.COVARIANCE_BINS} for a matrix."
@@ -60,24 +61,45 @@ def read_matrix(path: PathLike, names: Sequence[str]) -> tuple[Array, list[str]]
                 matrix[i, j] = numbers.read(cell)
             except ValueError as error:
                 raise InputError(f"{file.name}, line {line}: {error}") from None
-    if labels and len(set(names)) == size and set(labels) == set(names):
-        position = {label: index for index, label in enumerate(labels)}
-        order = [position[name] for name in names]
-        return matrix[np.ix_(order, order)], []
+    for names in namings:
+        if set(labels) == set(names):
+            position = {label: index for index, label in enumerate(labels)}
+            order = [position[name] for name in names]
+            return matrix[np.ix_(order, order)], []
+    return matrix, _check_order(file.name, labels, namings) if labels else []
+
+
+def _check_order(source: str, labels: list[str], namings: Sequence[Sequence[str]]) -> list[str]:
+    """Refuse labels that are not the table's, if they hint at another order; or else warn."""
+    remedy = "Give the bins the same names in both."
     if all(map(looks_numeric, labels)):
-        return matrix, []
-    position = {name.casefold(): index for index, name in enumerate(names)}
-    for index, label in enumerate(labels):
-        if position.get(label.casefold(), index) != index:
+        if any(map(_is_shuffled, [labels, *namings])):
             raise InputError(
-                f"{file.name} has {label!r} in another place than the table, and its labels "
-                f"{some(sorted(set(labels).difference(names)), 3)} are not the table's. "
-                "Give the bins the same names in both."
+                f"{source} numbers its bins {some(labels, 3)}, which the table does not, and the "
+                f"numbers do not rise in both. {remedy}"
             )
-    return matrix, [
-        f"{file.name} names its bins {some(labels, 3)}, which the table does not. "
+        return []
+    for names in namings:
+        position = {name.casefold(): index for index, name in enumerate(names)}
+        for index, label in enumerate(labels):
+            if position.get(label.casefold(), index) != index:
+                unknown = some(sorted(set(labels).difference(names)), 3)
+                raise InputError(
+                    f"{source} has {label!r} in another place than the table, and its labels "
+                    f"{unknown} are not the table's. {remedy}"
+                )
+    return [
+        f"{source} names its bins {some(labels, 3)}, which the table does not. "
         "They are taken to be in the order of the table's rows."
     ]
+
+
+def _is_shuffled(labels: Sequence[str]) -> bool:
+    try:
+        numbers = [float(label.replace(",", ".")) for label in labels]
+    except ValueError:
+        return False
+    return numbers != sorted(numbers)
 
 
 Layout = tuple[list[str], list[list[tuple[int, str]]]]

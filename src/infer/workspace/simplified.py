@@ -146,8 +146,8 @@ def _shifts(
     from infer.workspace.matrix import independent_shifts, read_matrix
 
     labelled = (table.texts(column) for column in ("channel", "bin") if table.has(column))
-    names = next((texts for texts in labelled if not repeated(texts)), [""] * len(table))
-    matrix, warnings = read_matrix(path, names)
+    namings = [texts for texts in labelled if not repeated(texts)]
+    matrix, warnings = read_matrix(path, len(table), namings)
     unit_diagonal = np.allclose(np.diag(matrix), 1, atol=1e-3)
     if is_correlation:
         if not unit_diagonal:

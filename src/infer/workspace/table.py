@@ -41,6 +41,18 @@ def header_key(header: str) -> str:
     return re.sub(r"[\W_]+", "", UNIT.sub("", header[:200])).casefold()
 
 
+def unit_of(header: str) -> str:
+    found = UNIT.search(header[:200])
+    return found[1][1:-1].strip().casefold() if found else ""
+
+
+def relative_unit(header: str) -> float | None:
+    """The fraction that 1 stands for in a column of relative numbers."""
+    if "%" in header or re.search(r"per ?cent|pct", unit_of(header)):
+        return 0.01
+    return 1.0 if re.search(r"\b(rel(ative)?|frac(tion(al)?)?)\b", unit_of(header)) else None
+
+
 def split_rows(text: str, separator: str, name: str) -> Iterator[Row]:
     """The rows that have any content, each with its line number."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
@@ -127,7 +139,7 @@ class Table:
         """As they were typed."""
         self.lines = [row.line for row in rows]
         width = len(self.headers)
-        self._rows = [row.cells + [""] * (width - len(row.cells)) for row in rows]
+        self.rows = [row.cells + [""] * (width - len(row.cells)) for row in rows]
         self._columns = {header: index for index, header in enumerate(self.headers)}
         self.other_headers = [h for h in self.headers if h and header_key(h) not in aliases]
         """Those that stand for none of the columns asked for."""
@@ -150,7 +162,7 @@ class Table:
         self._numbers = Numbers((cell for row in rows for cell in row.cells), separator)
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.rows)
 
     def has(self, column: str) -> bool:
         return column in self._columns
@@ -160,25 +172,29 @@ class Table:
         return self.headers[self._columns[column]]
 
     def texts(self, column: str) -> list[str]:
-        return [cells[self._columns[column]] for cells in self._rows]
+        return [cells[self._columns[column]] for cells in self.rows]
 
     def numbers(
         self, column: str, *, percent_of: Sequence[float] | None = None, signed: bool = True
     ) -> list[float]:
-        """A column's finite numbers. A % in a cell or in the header refers to `percent_of`."""
+        """A column's finite numbers. Relative ones refer to `percent_of`."""
         values, faults = [], []
+        relative = relative_unit(header := self.header(column))
+        if relative and percent_of is None:
+            raise InputError(f"{self.name}: the column {header!r} cannot be a relative one.")
         for index, cell in enumerate(self.texts(column)):
             try:
-                if percent_of is not None and (cell.endswith("%") or "%" in self.header(column)):
+                fraction = 0.01 if cell.endswith("%") else relative
+                if percent_of is not None and fraction:
                     value = self._numbers.read(cell.removesuffix("%").rstrip())
-                    value *= abs(percent_of[index]) / 100
+                    value *= abs(percent_of[index]) * fraction
                 else:
                     value = self._numbers.read(cell)
                 if value < 0 and not signed:
                     raise ValueError(f"{cell} is negative, which it cannot be.")
                 values.append(value)
             except ValueError as error:
-                faults.append(f"line {self.lines[index]}, column {self.header(column)!r}: {error}")
+                faults.append(f"line {self.lines[index]}, column {header!r}: {error}")
         if faults:
             raise refusal(self.name, faults)
         return values

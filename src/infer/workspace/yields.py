@@ -7,9 +7,10 @@ from math import isclose
 
 from infer.errors import InputError, suggestion
 from infer.workspace import spec
+from infer.workspace.check_samples import repeated
 from infer.workspace.document import PathLike
 from infer.workspace.faults import some
-from infer.workspace.table import Table, header_key, read_table
+from infer.workspace.table import UNIT, Table, header_key, read_table, relative_unit, unit_of
 
 ERROR_WORDS = ("uncertainty", "unc", "error", "err", "sigma")
 SIGNAL_WORDS = ("signal", "sig", "s")
@@ -25,7 +26,11 @@ SIGNAL_COLUMNS = {
 }
 SYSTEMATIC_HEADER = re.compile(r"(?:signal[ _])?syst(?:ematic)?(?:[ _:]+|$)(.*)", re.IGNORECASE)
 ERROR_HEADER = re.compile(r"unc(?:ert|\b|_)|(?<![a-z])(?:err|sys|stat(?!us)|sigma)|±|\+/?-", re.I)
-TOTAL_LABEL = re.compile(r"(total|sum):?", re.IGNORECASE)
+TOTAL_LABEL = re.compile(r"(grand |sub-?)?total(?![a-z])|sum(:?$| of )", re.IGNORECASE)
+# A cross-section, a multiple or a density. Other words in brackets only describe the column.
+OTHER_UNIT = re.compile(r"^[afpn]b$|^[x*/\N{MULTIPLICATION SIGN}] ?\d|10\^|(/|per ).*[gmt]ev$")
+EVENTS = re.compile(r"ev(en)?ts?|counts?|abs(olute|\.)?")
+DIRECTION = re.compile(r"[\W_]*(up|down|dn)\W*$", re.IGNORECASE)
 
 
 def read_yields(
@@ -33,12 +38,19 @@ def read_yields(
 ) -> tuple[Table, list[str]]:
     """The table, and a warning about the columns that mean nothing here."""
     table = read_table(path, columns, optional=optional)
-    for column in filter(table.has, PLACE_COLUMNS):
-        for line, label in zip(table.lines, table.texts(column), strict=True):
-            if TOTAL_LABEL.fullmatch(label):
-                raise InputError(
-                    f"{table.name}, line {line}: {label!r} would count as a bin. Remove that row."
-                )
+    for line, cells in zip(table.lines, table.rows, strict=True):
+        if label := next(filter(TOTAL_LABEL.match, cells), None):
+            raise InputError(
+                f"{table.name}, line {line}: {label!r} would count as a bin. Remove that row, or "
+                "reword it if it is one."
+            )
+    for header in table.headers:
+        if header in table.other_headers and not SYSTEMATIC_HEADER.match(header):
+            continue
+        if OTHER_UNIT.search(unit := unit_of(header)):
+            raise InputError(
+                f"{table.name}: the column {header!r} is in {unit!r}. Give numbers of events."
+            )
     ignored = [header for header in table.other_headers if not SYSTEMATIC_HEADER.match(header)]
     absent = [column for column in columns if not table.has(column)]
     for header in ignored:
@@ -85,12 +97,20 @@ class Signal:
         self.shifts: dict[str, list[float]] = {}
         for header in table.other_headers:
             if match := SYSTEMATIC_HEADER.match(header):
-                name = re.sub(r"\s*[(\[]?%[)\]]?$", "", match[1]) or f"{sample}_syst"
+                has_unit = relative_unit(header) or EVENTS.fullmatch(unit_of(header))
+                name = UNIT.sub("", match[1]) if has_unit and unit_of(header) else match[1]
+                name = name.removesuffix("%").rstrip() or f"{sample}_syst"
                 alike = [other for other in existing if other.casefold() == name.casefold()]
                 name = alike[0] if len(alike) == 1 else name
                 if name in self.shifts:
                     raise InputError(f"{table.name}: two columns stand for {name!r}. Keep one.")
                 self.shifts[name] = table.numbers(header, percent_of=self.yields)
+        directed = [DIRECTION.sub("", name) for name in self.shifts if DIRECTION.search(name)]
+        if twice := repeated(directed):
+            raise InputError(
+                f"{table.name}: {some(twice)} has a column for each direction, which would count "
+                "it twice. Give one column of signed shifts at +1 sigma."
+            )
 
     def notes(self) -> list[str]:
         notes = ["The signal's uncertainty is independent between bins."] * any(self.errors)
