@@ -153,3 +153,11 @@ def test_missing_observations_point_to_the_options(cli):
     outcome = cli("limit", "-", stdin=json.dumps(workspace(None, None)))
     assert outcome.status == 2
     assert "--asimov" in outcome.stderr
+
+
+@pytest.mark.parametrize("path", ["/observations/0/data/0", "/observations/0", ""])
+def test_a_patch_that_fails_its_test_shows_no_count(path):
+    patch = [{"op": "test", "path": path, "value": 1}]
+    with pytest.raises(infer.InputError, match=r"another value there\.") as raised:
+        infer.load(workspace([777, 30]), patches=[patch], asimov=True)
+    assert "777" not in str(raised.value)

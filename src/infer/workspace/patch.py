@@ -107,7 +107,9 @@ class _Patcher:
         parent, key = self.locate(operation.path, adding=adding)
         if operation.op == "test":
             if msgspec.json.decode(msgspec.json.encode(parent[key])) != value:
-                raise _Misfit(f"the workspace has another value there, {excerpt(parent[key])}.")
+                # Anything but a name could be, or hold, an observation that is blinded.
+                shown = f", {excerpt(parent[key])}" if isinstance(parent[key], str) else ""
+                raise _Misfit(f"the workspace has another value there{shown}.")
         elif operation.op == "remove":
             del parent[key]
         elif adding and isinstance(parent, list):
