@@ -4,6 +4,7 @@ import pytest
 
 from infer.stats.check import check
 from infer.stats.load import load
+from tests.small_workspaces import channel
 from tests.workspace.examples import changed, example, modifier, refusal
 
 TOP = "channels/0/samples/1"
@@ -107,3 +108,10 @@ def test_a_published_workspace_stays_readable(cli, shared):
     assert outcome.status == 0
     assert "mu_BG" in outcome.stderr
     assert len(outcome.stdout.splitlines()) < 60
+
+
+@pytest.mark.parametrize("slip", ["X_Y", "x_y ", "x-y"])
+def test_names_that_look_alike(slip):
+    modifiers = [modifier(name, "normsys", {"hi": 1.1, "lo": 0.9}) for name in ("x_y", slip)]
+    [case] = cases(channel([5], [50], [50], modifiers), "alike-names")
+    assert {repr(case.subject), case.place} == {"'x_y'", repr(slip)}

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from infer.stats.check.concerns import Concern, Sighting
-from infer.stats.check.parameters import parameter_sightings
+from infer.stats.check.parameters import name_sightings, parameter_sightings
 from infer.stats.check.variations import variation_sightings
 from infer.stats.check.yields import low_count_sightings, yield_sightings
 from infer.stats.composition import compositions
@@ -67,6 +67,7 @@ def check(
     with np.errstate(all="ignore"):
         searches = [
             parameter_sightings(model, warnings),
+            name_sightings(model),
             low_count_sightings(model),
             (Sighting(Concern.LEFTOVER_DATA, name) for name in analysis.leftover_data),
             *map(variation_sightings, parts),

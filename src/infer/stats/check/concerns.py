@@ -62,6 +62,11 @@ class Concern(Enum):
         "",
         "No fit uses them. Add the channel if it was left out by mistake.",
     )
+    ALIKE_NAMES = (
+        "Names that differ only in case, spaces or dashes",
+        "",
+        "They are separate parameters. Give them one name if they are meant to be correlated.",
+    )
     NO_EFFECT = (
         "Parameters without effect",
         "",

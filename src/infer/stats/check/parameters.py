@@ -1,5 +1,7 @@
-"""Parameters that the data say nothing about."""
+"""Parameters that the data say nothing about, or that a slip has split in two."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -31,6 +33,14 @@ def parameter_sightings(model: Model, warnings: list[str]) -> Iterator[Sighting]
     elif len(free) > 1:
         for members in _degenerate_sets(_information(model, free)):
             yield Sighting(Concern.DEGENERATE, table.listed(free[members]), weight=len(members))
+
+
+def name_sightings(model: Model) -> Iterator[Sighting]:
+    spellings = defaultdict(list)
+    for name in dict.fromkeys(model.parameters.modifiers):
+        spellings[re.sub(r"[\s_-]+", "_", name.strip()).casefold()].append(name)
+    for first, *others in spellings.values():
+        yield from (Sighting(Concern.ALIKE_NAMES, first, repr(other)) for other in others)
 
 
 def _has_effect(model: Model, point: Floats) -> Mask:
