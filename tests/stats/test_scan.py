@@ -212,3 +212,33 @@ def test_saving_drawing_and_overlaying(cli, workspaces, tmp_path, options):
     assert cli(*command, "-o", saved[1], "--asimov").status == 0
     assert cli("plot", *saved, "--plot", tmp_path / "both.svg").status == 0
     assert "b (blind)" in (tmp_path / "both.svg").read_text()
+
+
+def test_an_interval_finds_a_dip_between_two_rising_nodes():
+    shape = {"hi_data": [5195.092, 949.856, 1367.326], "lo_data": [4462.335, 1013.063, 1208.752]}
+    modifiers = [
+        modifier("a", "normsys", {"hi": 1.063, "lo": 0.933}),
+        modifier("b", "normsys", {"hi": 1.105, "lo": 0.967}),
+        modifier("h", "histosys", shape),
+    ]
+    yields = [182.527, 228.429, 258.428], [4852.898, 1074.796, 1167.515], [4570, 1030, 1182]
+    model = infer.load(channel(*yields, modifiers))
+    _, second = infer.interval(model, method="profile").intervals
+    data = np.concatenate([model.observed, model.likelihood.aux])
+
+    def lowest(mu):
+        def at(x):
+            return model.likelihood.deviance(np.insert(x, model.poi, mu), data)
+
+        return min(optimize.minimize(at, x, tol=1e-6).fun for x in ([0, 0, -0.6], [-1, 0, 0.3]))
+
+    best = infer.fit(model).parameters["mu"].value
+    assert [lowest(mu) - lowest(best) for mu in second] == pytest.approx([1, 1], abs=1e-3)
+
+
+def test_a_curve_and_a_map_are_not_overlaid(cli, tmp_path):
+    document = one_bin(10, 50, 80, error=5)
+    infer.save(infer.scan(document, points=3), tmp_path / "a.json")
+    infer.save(infer.scan(document, param=["mu", "sideband[0]"], points=3), tmp_path / "b.json")
+    outcome = cli("plot", tmp_path / "a.json", tmp_path / "b.json", "--plot", tmp_path / "c.png")
+    assert (outcome.status, "cannot be overlaid" in outcome.stderr) == (2, True)

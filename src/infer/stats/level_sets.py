@@ -21,6 +21,8 @@ _FURTHER = np.array([4.0, 12, 30])
 _RUNAWAY = 1000
 _CONSTRAINED_SURVEY = 21
 _PEAK_BISECTIONS = 10
+_REFINEMENTS = 4
+_UNEVEN = 0.01
 
 # A slope that changes the height by less than this between two nodes is rounding noise.
 _FLAT = 1e-4
@@ -50,7 +52,7 @@ class LevelSets:
         def attempt() -> Floats:
             survey = Lattice(self.profile, {self.profile.index: self._survey()})
             nodes = self._ordered(survey.fill(search=not also), *([also] if also else []))
-            nodes = self._with_turns(self._extended(nodes))
+            nodes = self._with_turns(self._refined(self._extended(nodes)))
             ends = self._crossings(nodes)
             *self.pieces, outer = [self._paired(row) for row in ends]
             (low, _), (_, high) = outer[0], outer[-1]
@@ -98,6 +100,23 @@ class LevelSets:
             return nodes
         further = value[falling, None] + sides[falling, None] * profile.scale * _FURTHER
         return self._ordered(nodes, profile.at(np.unique(further.clip(*self.bounds))))
+
+    def _refined(self, nodes: Fits) -> Fits:
+        """Halve the gaps whose rise fits neither end's slope: a dip or a second branch may hide."""
+        profile, index = self.profile, self.profile.index
+        for _ in range(_REFINEMENTS):
+            values, slope = nodes.x[:, index], nodes.gradient[:, index]
+            with np.errstate(invalid="ignore"):
+                misfit = np.diff(nodes.deviance) - np.diff(values) * [slope[:-1], slope[1:]]
+                uneven = (misfit > _UNEVEN).all(axis=0) | (misfit < -_UNEVEN).all(axis=0)
+            gaps = np.flatnonzero(uneven & nodes.converged[:-1] & nodes.converged[1:])
+            if not gaps.size:
+                break
+            box = profile.box.holding(index, np.tile((values[gaps] + values[gaps + 1]) / 2, 2))
+            starts = nodes.x[np.append(gaps, gaps + 1)]
+            found = profile.fitter.fit(profile.data, starts, box, recover=False)
+            nodes = self._ordered(nodes, found.take(found.converged))
+        return nodes
 
     def _turns(self, nodes: Fits, sign: int) -> Indices:
         """The gaps that hold a dip (+1) or a peak (-1)."""

@@ -28,8 +28,8 @@ def _panels(result: ProjectResult) -> tuple[Figure, Axes, Axes]:
 
 def _finish(limits: Axes, significances: Axes, results: list[ProjectResult]) -> None:
     values = [point.luminosity for result in results for point in result.points]
-    if min(values) < max(values):
-        limits.set_xlim(min(values), max(values))
+    room = 1 if min(values) < max(values) else 10
+    limits.set_xlim(min(values) / room**0.3, max(values) * room)
     significances.set_ylim(0, 1.05 * significances.get_ylim()[1])
     for axis in (significances.xaxis, limits.yaxis):
         low, high = axis.get_view_interval()

@@ -26,6 +26,8 @@ def figures(result: ScanResult | ContourResult) -> dict[str, Figure]:
 
 
 def overlay(results: Mapping[str, ScanResult] | Mapping[str, ContourResult]) -> dict[str, Figure]:
+    if len(set(map(type, results.values()))) > 1:
+        raise InputError("A scan of one parameter cannot be overlaid with a map of two.")
     if isinstance(next(iter(results.values())), ScanResult):
         return {"scans": _overlaid_curves(cast(Mapping[str, ScanResult], results))}
     return {"scans": _overlaid_maps(cast(Mapping[str, ContourResult], results))}
