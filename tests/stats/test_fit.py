@@ -98,3 +98,18 @@ def test_fixing_and_bounding():
         infer.load(workspace, bounds={"mu": (3, 1)})
     with pytest.raises(infer.InputError, match="outside the range"):
         infer.load(workspace, bounds={"mu": (0, 1)}, fix={"mu": 2})
+
+
+def test_an_empty_control_region_determines_its_factor():
+    result = infer.fit(channel([3, 0], [0.5, 2], [2, 0], [modifier("k", "normfactor")]))
+    mu, k = result.parameters["mu"], result.parameters["k"]
+    assert (mu.value, mu.error) == pytest.approx((2 / 3, math.sqrt(2) / 3), rel=1e-4)
+    assert (k.value, k.at_bound, k.error) == (0, True, None)
+
+
+@pytest.mark.parametrize("question", [infer.significance, infer.limit, infer.test, infer.scan])
+def test_a_background_that_a_bound_stops_is_named(question):
+    document = channel([20, 0], [10, 100], [160, 1600], [modifier("k", "normfactor")])
+    assert any("bounds of k" in warning for warning in question(document).warnings)
+    widened = infer.load(document, bounds={"k": (0, 100)})
+    assert not any("bounds of k" in warning for warning in question(widened).warnings)

@@ -17,6 +17,9 @@ from infer.stats.load import ModelSource, as_model
 from infer.stats.profile import Profile
 from infer.stats.result import Provenance, provenance
 
+# Workspaces keep a factor positive with a bound such as 1e-10 or 0.001.
+_NEAR_ZERO = 1e-3
+
 
 class Common(TypedDict):
     warnings: list[str]
@@ -104,9 +107,9 @@ class Context:
 
     def minimum(self, box: Box | None, what: str, start: Floats | None = None) -> Fits:
         """The lowest minimum for the data within `box`, or a FitError that calls the fit `what`."""
-        return self.fitter.require(
-            self.search.best_fit(self.data, start, box), self.data, box, what
-        )
+        fit = self.fitter.require(self.search.best_fit(self.data, start, box), self.data, box, what)
+        self.note_bounds(fit.x[0])
+        return fit
 
     @cached_property
     def best_fit(self) -> Fits:
@@ -164,6 +167,19 @@ class Context:
                 f"The workspace's upper bound of {model.stated_poi_upper:g} on "
                 f"{model.analysis.measurement.config.poi} would have cut off the result, so it was "
                 "widened. Use --bounds if it is physical."
+            )
+
+    def note_bounds(self, x: Floats) -> None:
+        """Say so if a nuisance parameter is stopped by a bound, other than the natural one at 0."""
+        box, table = self.fitter.box, self.model.parameters
+        stopped = ((x <= box.lower) | (x >= box.upper)) & (box.lower < box.upper)
+        stopped &= np.abs(x) > _NEAR_ZERO
+        if self.model.poi_index is not None:
+            stopped[self.model.poi_index] = False
+        if (which := np.flatnonzero(stopped)).size:
+            self.warn(
+                f"A fit is stopped by the bounds of {table.listed(which)}, so the result depends "
+                "on them and can fake a signal. Unless they are physical, widen them with --bounds."
             )
 
     def note_empty_bins(self, x: Floats) -> None:

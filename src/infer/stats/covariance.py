@@ -16,6 +16,9 @@ _UNBOUNDED = 1e6
 # Holds a flat direction, yet hardly moves the errors of what the data do measure.
 _FLAT_RIDGE = 1e-4
 
+# The rise in deviance over a natural scale that tells a slope from a fit's rounding.
+_PRESSED = 1e-2
+
 
 class Covariance:
     """Rows are zero for parameters that are held, and meaningless for `undetermined` ones.
@@ -42,14 +45,20 @@ class Covariance:
         # Without this, the solver would replace a per-bin parameter's missing curvature by a guess.
         ridge = 2e-9 * metric * likelihood.parameters.per_bin
         expected.constraints[...] += ridge
-        self._inverse = Inverse(expected, self.fixed, metric)
+        self.held: Mask = self.fixed.copy()
+        self._inverse = Inverse(expected, self.held, metric)
+        flat = unbounded(free_factors)
+        if self.at_bound[flat].any():
+            # A slope against a bound determines a factor too, as an empty control region does.
+            slope = likelihood.deviance_and_gradient(x, data)[1] * natural
+            self.held[flat] = (self.at_bound & (np.abs(slope) > _PRESSED))[flat]
+            self._inverse = Inverse(expected, self.held, metric)
         self.undetermined: Mask = np.zeros(len(x), dtype=bool)
         """Free factors without effect, or that the data cannot tell from others."""
-        self.undetermined[unbounded(free_factors)] = True
+        self.undetermined[unbounded(flat)] = True
 
         hessian = likelihood.hessian(x, data)
         hessian.constraints[...] += ridge + _FLAT_RIDGE * metric * self.undetermined
-        self.held: Mask = self.fixed.copy()
         self._inverse = Inverse(hessian, self.held, metric)
         if self._inverse.damping[0] or unbounded(np.flatnonzero(self.at_bound)).size:
             self.held |= self.at_bound

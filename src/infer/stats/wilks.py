@@ -186,6 +186,7 @@ def discovery(context: Context, *, expected: bool = True) -> Discovery:
 
     q0 = ratio.of(ratio.observed, 0.0) if ratio.observed.estimate > 0 else 0.0
     context.note_empty_bins(ratio.observed.best.x[0])
+    context.note_bounds(ratio.observed.starts(np.zeros(1))[0])
     z = significance(q0)
     median = None
     if model.asimov and context.inject == 1:

@@ -5,6 +5,7 @@ import pytest
 from scipy import special, stats
 
 import infer
+from tests.small_workspaces import channel, modifier
 from tests.stats.bayes.examples import on_off, on_off_likelihood, workspace
 
 ON_OFF = (5.0, 4.0, 1.0, 14)
@@ -127,3 +128,8 @@ def test_an_unbounded_factor_has_no_bayes_factor():
     spec = workspace([5.0, 0.0], [20.0, 50.0], [40, 70], on_background=[FREE])
     with pytest.raises(infer.InputError, match="proper priors, and scale"):
         infer.compare(infer.load(spec, bounds={"scale": (0, math.inf)}))
+
+
+def test_a_best_fit_without_any_events():
+    rate = modifier("rate", "normsys", {"hi": 1.1, "lo": 0.9})
+    assert_factor(infer.compare(channel([5, 2], [20, 30], [0, 0], [FREE, rate])), 1 / 70)

@@ -112,6 +112,8 @@ class Target:
         """From the expected Hessian, which unlike the observed one is never indefinite."""
         likelihood, free = self.model.likelihood, self.free
         expected = likelihood.expected_data(self.mode)
+        # An empty bin keeps its slope, which would bring the yield's own curvature in.
+        likelihood = self.model.without_bins(expected[: likelihood.n_bins] == 0).likelihood
         precision = likelihood.hessian(self.mode, expected).dense()[0][np.ix_(free, free)] / 2
         natural = context.fitter.scales.natural(self.mode[:, None])[free, 0]
         floor = 0.01 / natural**2 + 12 / (self.upper - self.lower) ** 2
