@@ -8,7 +8,7 @@ import infer
 from infer.minimize import newton
 from infer.minimize.descent import Descent, Status
 from infer.minimize.factor import Factor, Inverse
-from infer.minimize.recovery import recover_fit
+from infer.minimize.recovery import _behind_barrier, recover_fit
 from infer.stats.context import Context
 from tests.random_workspaces import random_workspace
 from tests.small_workspaces import channel, modifier, one_bin
@@ -194,3 +194,16 @@ def test_recovery_need_not_match_a_value_that_was_only_rounding():
     recover_fit(fitter.likelihood, fitter.scales, fits, 0)
     assert fits.status[0] == Status.CONVERGED
     assert fits.x[:, 0] == pytest.approx([2.5, 1.0], abs=1e-5)
+
+
+def test_a_barrier_leads_to_the_minimum_on_a_curved_wall():
+    """The second bin's deficit wants k below the wall, where the first bin's yield is zero."""
+    factors = [modifier("k", "normfactor"), modifier("rate", "normsys", {"hi": 3, "lo": 1 / 3})]
+    context = Context(channel([-2, 1, 0], [4, 10, 0], [0, 3, 0], factors), 1)
+    fitter, box = context.fitter, context.fitter.box.holding(context.model.poi, 1.0)
+    columns = (array[:, None] for array in (context.nominal(1.0), context.data, *box))
+    fit = _behind_barrier(
+        fitter.likelihood, fitter.scales, Descent.begin(fitter.likelihood, *columns)
+    )
+    assert fit.status[0] == Status.CONVERGED
+    assert fit.value[0] == pytest.approx(2 * (6 - 3 - 3 * np.log(2)), abs=1e-4)

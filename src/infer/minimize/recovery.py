@@ -8,6 +8,7 @@ from infer.minimize.descent import Descent, Scales, Status
 from infer.minimize.minuit import LARGEST_FOR_MINUIT, migrad
 from infer.minimize.newton import newton
 from infer.model.likelihood import Likelihood
+from infer.model.poisson import NEGLIGIBLE
 
 _RESTARTS = 6
 
@@ -16,6 +17,8 @@ _AS_LOW = 0.02
 
 # A parameter pinned ten million times more tightly than by its constraint.
 _STIFF = 1e14
+
+_BARRIERS = (0.3, 1e-2, 3e-4, 1e-5)
 
 
 def recover_fit(likelihood: Likelihood, scales: Scales, fits: Descent, index: int) -> None:
@@ -45,6 +48,11 @@ def _attempts(likelihood: Likelihood, scales: Scales, failed: Descent) -> Iterat
     if continued.status[0] == Status.CONVERGED:
         yield continued
 
+    if failed.status[0] == Status.UNFINISHED and not failed.data[: likelihood.n_bins].all():
+        barred = _behind_barrier(likelihood, scales, failed)
+        if barred.status[0] == Status.CONVERGED:
+            yield barred
+
     copies = failed.take(np.zeros(_RESTARTS, dtype=np.intp))
     noise = np.random.default_rng(0).standard_normal(copies.x.shape)
     starts = likelihood.parameters.nominal[:, None]
@@ -57,6 +65,27 @@ def _attempts(likelihood: Likelihood, scales: Scales, failed: Descent) -> Iterat
     if len(failed.x) <= LARGEST_FOR_MINUIT and np.isfinite(failed.value[0]):
         migrad(likelihood, scales, failed)
         yield failed
+
+
+def _behind_barrier(likelihood: Likelihood, scales: Scales, failed: Descent) -> Descent:
+    """Newton's method zigzags along a curved wall at zero yield, which it sees only from inside.
+
+    A fraction of an event in each empty bin is a smooth barrier instead. As that shrinks, the
+    deviance comes within twice the fraction of its minimum, for each bin that rests on the wall.
+    """
+    empty = np.zeros(failed.data.shape, dtype=bool)
+    # A bin without any yield cannot hold even that.
+    has_yield = np.abs(likelihood.yields(failed.x.T).T) > NEGLIGIBLE
+    empty[: likelihood.n_bins] = (failed.data[: likelihood.n_bins] == 0) & has_yield
+    fit = failed
+    for count in _BARRIERS:
+        fit = Descent.begin(likelihood, fit.x, failed.data + count * empty, fit.lower, fit.upper)
+        fit.softness[:] = np.minimum(fit.softness, count / 100)
+        newton(likelihood, scales, fit)
+        _finish_stiff(likelihood, scales, fit)
+    fit.data = failed.data
+    fit.value = fit.evaluate(likelihood, 0).value
+    return fit
 
 
 def _finish_stiff(likelihood: Likelihood, scales: Scales, fits: Descent) -> None:
