@@ -6,6 +6,7 @@ import pytest
 from infer.workspace.combine import combine
 from infer.workspace.edit import convert, prune, rename
 from infer.workspace.read import read_analysis
+from tests.small_workspaces import channel, modifier
 from tests.workspace.examples import changed, example, pyhf_log_likelihood, refusal, write
 from tests.workspace.formats.helpers import deviance, model_of, yields
 
@@ -189,3 +190,11 @@ def test_a_patched_workspace_reads_back_without_its_patch(tmp_path):
     assert "pyhf cannot read" in made.save(tmp_path / "w.json")[0]
     analysis = read_analysis(tmp_path / "w.json")
     assert (analysis.workspace.groups, analysis.leftover_data) == ({"free": ["mu"]}, [])
+
+
+def test_a_merge_that_fixes_a_parameter_says_so():
+    rates = [modifier(name, "normsys", {"hi": 1.1, "lo": 0.9}) for name in "ab"]
+    document = channel([5], [50], [50], rates[:1], [{"name": "a", "fixed": True}])
+    document["channels"][0]["samples"][0]["modifiers"].append(rates[1])
+    [warning] = rename(document, modifiers={"a": "b"}).warnings
+    assert "fix or constrain 'a'" in warning

@@ -173,7 +173,8 @@ class Context:
         """Say so if a nuisance parameter is stopped by a bound, other than the natural one at 0."""
         box, table = self.fitter.box, self.model.parameters
         stopped = ((x <= box.lower) | (x >= box.upper)) & (box.lower < box.upper)
-        stopped &= np.abs(x) > _NEAR_ZERO
+        # A systematic without a constraint, such as an lnU, is defined by its range.
+        stopped &= (np.abs(x) > _NEAR_ZERO) & (table.constrained | ~self.fitter.interpolated)
         if self.model.poi_index is not None:
             stopped[self.model.poi_index] = False
         if (which := np.flatnonzero(stopped)).size:

@@ -12,7 +12,7 @@ from infer.model.model import Model, compile_model
 from infer.model.parameters import Parameters
 from infer.stats.choices import check_choice
 from infer.stats.context import Context
-from infer.workspace import spec
+from infer.workspace.scaling import scaled
 
 SCALINGS = ("constant", "sqrt", "none")
 
@@ -39,7 +39,7 @@ class Scenario:
         """For the Asimov data at `truth`, with `factor` times the luminosity."""
         analysis = model.analysis
         channels = [
-            edited(channel, samples=[_grown(sample, factor) for sample in channel.samples])
+            edited(channel, samples=[scaled(sample, factor) for sample in channel.samples])
             for channel in analysis.workspace.channels
         ]
         workspace = edited(analysis.workspace, channels=channels)
@@ -76,25 +76,3 @@ def _constrained(table: Parameters, truth: Floats, widths: Floats) -> Parameters
     aux = np.where(table.constrained, truth * np.where(np.isnan(tau), 1.0, tau), np.nan)
     fixed = table.fixed | removed
     return replace(table, init=truth, fixed=fixed, aux=aux, tau=tau, sigma=table.sigma * widths)
-
-
-def _times(values: list[float], factor: float) -> list[float]:
-    return [factor * value for value in values]
-
-
-def _grown(sample: spec.Sample, factor: float) -> spec.Sample:
-    morphing = sample.morphing
-    if morphing is not None and morphing.floor is not None:
-        morphing = edited(morphing, floor=factor * morphing.floor)
-    modifiers = [_grown_modifier(modifier, factor) for modifier in sample.modifiers]
-    return edited(sample, data=_times(sample.data, factor), modifiers=modifiers, morphing=morphing)
-
-
-def _grown_modifier(modifier: spec.Modifier, factor: float) -> spec.Modifier:
-    if isinstance(modifier, spec.HistoSys):
-        shape = modifier.data
-        high, low = _times(shape.hi_data, factor), _times(shape.lo_data, factor)
-        return edited(modifier, data=edited(shape, hi_data=high, lo_data=low))
-    if isinstance(modifier, spec.StatError | spec.ShapeSys | spec.BinError):
-        return edited(modifier, data=_times(modifier.data, factor))
-    return modifier

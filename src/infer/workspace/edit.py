@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -19,6 +19,7 @@ from infer.workspace.edit_settings import (
 from infer.workspace.faults import counted, some
 from infer.workspace.formats.extensions import versioned
 from infer.workspace.read import Background, Patched, matching
+from infer.workspace.scaling import nominal_factors, scaled
 from infer.workspace.sources import PatchSetSource, PatchSource, WorkspaceSource, workspace_input
 from infer.workspace.write import Edited
 
@@ -105,19 +106,14 @@ def prune(
         matched = matching(globs, names, f"{what} of {read.name}")
         gone[what] = set(names) - matched if keep and globs else matched
 
+    nominal = [nominal_factors(m) for m in before.measurements if m.name not in gone["measurement"]]
+
+    def is_gone(modifier: spec.Modifier) -> bool:
+        return modifier.name in gone["modifier"] or modifier.type in gone["modifier type"]
+
     def pruned(channel: spec.Channel) -> spec.Channel:
-        left = [
-            replace(
-                sample,
-                modifiers=[
-                    m
-                    for m in sample.modifiers
-                    if m.name not in gone["modifier"] and m.type not in gone["modifier type"]
-                ],
-            )
-            for sample in channel.samples
-            if sample.name not in gone["sample"]
-        ]
+        kept = (sample for sample in channel.samples if sample.name not in gone["sample"])
+        left = [_without(sample, is_gone, nominal) for sample in kept]
         if not left:
             raise InputError(
                 f"No sample would be left in {channel.name!r}. Prune that channel too."
@@ -141,6 +137,27 @@ def prune(
         if names
     ]
     return finish(after, f"{read.name}, once pruned", notes, read.warnings, [read])
+
+
+def _without(
+    sample: spec.Sample,
+    is_gone: Callable[[spec.Modifier], bool],
+    nominal: Sequence[Mapping[str, float]],
+) -> spec.Sample:
+    """A constrained factor leaves its `nominal` value, by measurement, in the yields."""
+    left = replace(sample, modifiers=[m for m in sample.modifiers if not is_gone(m)])
+    for modifier in filter(is_gone, sample.modifiers):
+        if isinstance(modifier, spec.NormFactor | spec.Lumi | spec.NormPower):
+            values = {own.get(modifier.name, 1.0) for own in nominal}
+            if len(values) > 1:
+                raise InputError(
+                    f"The measurements give {modifier.name!r} different values, so the yields "
+                    "would change. Prune all measurements but one too."
+                )
+            power = modifier.data if isinstance(modifier, spec.NormPower) else 1
+            if (value := next(iter(values), 1.0)) != 1 and (value or power > 0):
+                left = scaled(left, value**power)
+    return left
 
 
 def rename(
@@ -189,9 +206,15 @@ def rename(
         for name, old in holders.items()
         if len(old) > 1
     ]
-    return finish(
-        renamed(read.workspace, new), f"{read.name}, once renamed", notes, read.warnings, [read]
-    )
+    settings = [s for m in read.workspace.measurements for s in m.config.parameters]
+    special = {s.name for s in settings if s.fixed or s.auxdata or s.constraint}
+    warnings = [
+        f"The settings that fix or constrain {some(sorted(own))} now hold for all of {some(old)}."
+        for old in holders.values()
+        if 0 < len(own := special.intersection(old)) < len(old)
+    ]
+    after = renamed(read.workspace, new)
+    return finish(after, f"{read.name}, once renamed", notes, [*read.warnings, *warnings], [read])
 
 
 def _new_names(rules: Names, names: Collection[str], what: str) -> dict[str, str]:

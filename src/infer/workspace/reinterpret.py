@@ -16,6 +16,7 @@ from infer.workspace.edit import modifier_types
 from infer.workspace.faults import SHOWN_FAULTS, counted, refusal, some
 from infer.workspace.patch import Operation
 from infer.workspace.read import Background
+from infer.workspace.scaling import nominal_factors, scaled
 from infer.workspace.sources import WorkspaceSource
 from infer.workspace.table import Table
 from infer.workspace.write import dump, packed, target_of
@@ -97,6 +98,8 @@ def reinterpret(
     rows = _ordered_rows(yields, workspace, reader.name)
 
     lumi = types.get("lumi") == "lumi"
+    # The table has events, and the lumi multiplies them once more.
+    per_lumi = 1 / (nominal_factors(chosen).get("lumi") or 1.0) if lumi else 1.0
     operations, filled = [], []
     for index, channel in enumerate(workspace.channels):
         if any(signal.yields[row] for row in rows.get(channel.name, ())):
@@ -105,7 +108,7 @@ def reinterpret(
             # A path gives only a position, so the test keeps the patch off other workspaces.
             operations += [
                 Operation("test", f"/channels/{index}/name", channel.name),
-                Operation("add", f"/channels/{index}/samples/-", added),
+                Operation("add", f"/channels/{index}/samples/-", scaled(added, per_lumi)),
             ]
     if strength != chosen.config.poi:
         index = workspace.measurements.index(chosen)
@@ -113,8 +116,8 @@ def reinterpret(
     patch = msgspec.to_builtins(operations)
     reader.analysis(patches=[patch])
 
-    scaled = f"{strength!r} and the lumi" if lumi else repr(strength)
-    notes = [f"The signal is in {some(filled)}, scaled by {scaled}.", *signal.notes()]
+    factors = f"{strength!r} and the lumi" if lumi else repr(strength)
+    notes = [f"The signal is in {some(filled)}, scaled by {factors}.", *signal.notes()]
     if shared := [name for name in signal.shifts if name in types]:
         notes.append(f"Shared with the background: {some(shared)}.")
     if left_out := [channel.name for channel in workspace.channels if channel.name not in rows]:
