@@ -161,3 +161,20 @@ def test_a_patch_that_fails_its_test_shows_no_count(path):
     with pytest.raises(infer.InputError, match=r"another value there\.") as raised:
         infer.load(workspace([777, 30]), patches=[patch], asimov=True)
     assert "777" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        {"op": "add", "path": "/observations/0/data/0/-", "value": 1},
+        {"op": "copy", "from": "/observations/0/data/0", "path": "/observations/1"},
+    ],
+)
+def test_malformed_observations_show_no_count(operation):
+    with pytest.raises(infer.InputError) as raised:
+        infer.load(
+            workspace([777, 30]),
+            patches=[[operation, {"op": "remove", "path": "/observations/2"}]],
+            blind=["SR"],
+        )
+    assert "777" not in str(raised.value)

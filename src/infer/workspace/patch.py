@@ -187,7 +187,7 @@ def _key(parent: Any, step: str, place: str, *, may_be_new: bool) -> int | str:
             return key
         raise _Misfit(f"{where} has no key {key!r}.{suggestion(key, map(str, parent)) or advice}")
     if not isinstance(parent, list):
-        raise _Misfit(f"{where} is {excerpt(parent)}, which has no parts.")
+        raise _Misfit(f"{where} is a single value, which has no parts.")
     if step == "-" and may_be_new:
         return len(parent)
     if not LIST_INDEX.fullmatch(step):

@@ -245,7 +245,9 @@ class Background:
         if self._blind is True:
             return document | {"observations": []}, set(names)
         hidden = matching(self._blind, names, f"channel of {self.name}")
-        shown = [item for item, n in _named_items(document.get("observations")) if n not in hidden]
+        # An item without a name may be of any channel.
+        observations = _named_items(document.get("observations"))
+        shown = [item for item, name in observations if name is not None and name not in hidden]
         return document | {"observations": shown}, hidden
 
 

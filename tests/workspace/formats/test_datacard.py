@@ -451,3 +451,22 @@ def test_bins_under_the_mc_threshold_fit_as_in_combine(shared, tmp_path, kind, p
     assert model.parameters.constrained.sum() == 93
     r = infer.fit(model).parameters["r"]
     assert (r.value, *r.minos) == pytest.approx(printed, abs=1e-3)
+
+
+ONE_BIN = "bin a\nobservation 777\nbin a a\nprocess s b\nprocess 0 1\nrate 3 10\n"
+
+
+def test_pruning_a_sideband_keeps_its_yield(card):
+    path = card(ONE_BIN + "side gmN 50 - 0.2")
+    assert yields(model_of(infer.prune(path, modifiers=["side"]))) == pytest.approx([13])
+
+
+def test_the_end_of_an_lnu_is_no_alarm(card):
+    result = infer.significance(card(ONE_BIN + "flat lnU - 1.1"))
+    assert not any("bounds" in warning for warning in result.warnings if "flat" in warning)
+
+
+def test_a_misplaced_observation_is_not_quoted(card):
+    with pytest.raises(InputError, match="must come before") as raised:
+        read_analysis(card(ONE_BIN + "observation 98765"), blind=True)
+    assert "98765" not in str(raised.value)

@@ -186,6 +186,8 @@ def _check_columns(card: Card, numbers: Line) -> None:
 
 def _read_systematic(card: Card, line: Line) -> None:
     name, kind = line.words[0], line.word(1, f"the kind of {line.words[0]!r}")
+    if name.lower() == "observation" and not kind[0].isalpha():
+        line.refuse("the 'observation' line must come before the 'rate' line.")
     if kind in DIRECTIVES:
         card.directives[kind].append(line)
         return
