@@ -8,6 +8,7 @@ from infer.workspace.edit import convert, prune
 from infer.workspace.reinterpret import reinterpret, signal_template
 from infer.workspace.simplified import from_table
 from infer.workspace.table import read_table
+from tests.small_workspaces import channel, modifier
 from tests.workspace.examples import example, pyhf_log_likelihood, refusal, write
 
 COLUMNS = {"name": (), "yield": ("events",)}
@@ -73,6 +74,9 @@ def test_a_table_gives_pyhfs_uncorrelated_background(file):
         (YIELDS + "Total,73,73.5,6,9\n", "line 5: 'Total' would count as a bin"),
         (YIELDS.replace("region", "") + "Total,73,73.5,6,9\n", "'Total' would count as a bin"),
         (YIELDS + "Total SM,73,73.5,6,9\n", "'Total SM' would count as a bin"),
+        (YIELDS + "SR total,73,73.5,6,9\n", "'SR total' would count as a bin"),
+        (YIELDS.replace("signal", "signal [10³ events]"), "Give numbers of events"),
+        (YIELDS.replace("signal", "signal [events/fb]"), "Give numbers of events"),
         (YIELDS.replace("signal", "signal [fb]"), "is in 'fb'"),
         (YIELDS.replace("signal", "signal (x100)"), "is in 'x100'"),
         (YIELDS.replace("background", "background [events / 10 GeV]"), "Give numbers of events"),
@@ -90,11 +94,22 @@ def test_doubtful_yields_are_refused(file, text, words):
 
 
 @pytest.mark.parametrize(
-    ("unit", "cell"), [("(rel)", 0.2), ("[percent]", 20), ("%", 20), ("(stat+syst)", 10)]
+    ("unit", "cell"), [("(rel)", 0.2), ("[percent]", 20), ("%", 20), ("(68% CL)", 10)]
 )
 def test_an_uncertainty_has_the_unit_of_its_header(file, unit, cell):
     made = from_table(file(f"background,uncertainty {unit},signal (139 fb-1)\n50,{cell},3\n"))
     assert made.workspace.channels[0].samples[1].modifiers[0].data == pytest.approx([10])
+
+
+@pytest.mark.parametrize("remark", ["BR=100%", "Wino/Bino 500 GeV", "X 500 GeV", "139/fb"])
+def test_a_remark_in_a_header_is_no_unit(file, remark):
+    made = from_table(file(YIELDS.replace("signal", f"signal ({remark})")))
+    assert made.workspace == from_table(file(YIELDS)).workspace
+
+
+def test_an_unlabelled_sum_is_pointed_out(file):
+    [warning] = from_table(file(YIELDS + ",73,73.5,6,9\n")).warnings
+    assert "the sum of the others" in warning
 
 
 def lines(rows, separator=","):
@@ -234,6 +249,8 @@ def test_the_template_reads_back_and_holds_no_formula(file, background):
         ("channel,signal\nSR,0\nSR,0\n", "zero in every bin"),
         ("channel,signal,syst\nSR,1,20\nSR,1,20\n", "unless they end in %"),
         ("channel,signal,syst jes up,syst jes down\nSR,5,1,-1\nSR,5,1,-1\n", "each direction"),
+        ("channel,signal,syst jes_hi,syst jes_lo\nSR,5,1,-1\nSR,5,1,-1\n", "each direction"),
+        ("channel,signal,syst jes+,syst jes-\nSR,5,1,-1\nSR,5,1,-1\n", "each direction"),
     ],
 )
 def test_a_signal_that_does_not_fit_is_refused(file, background, text, words):
@@ -247,3 +264,11 @@ def test_a_second_signal_is_refused(file):
 def test_a_header_in_capitals_names_the_backgrounds_systematic(file, background):
     patch = reinterpret(background[1], file("CHANNEL,SIGNAL,SYST JET_SCALE\nSR,5,1\nSR,9,1\n"))
     assert "Shared with the background: 'jet_scale'." in patch.notes
+
+
+def test_a_table_has_events_whatever_the_nominal_lumi(file):
+    lumi = {"name": "lumi", "auxdata": [3], "sigmas": [0.1], "inits": [3], "bounds": [[1, 5]]}
+    document = channel([1], [50], [150], [modifier("lumi", "lumi")], [lumi])
+    without = prune(document, samples=["signal"])
+    model = load(without, patches=[reinterpret(without, file("signal,stat\n12,3\n"))])
+    assert model.sample_yields(model.parameters.nominal)["sr"][:, 0] == pytest.approx([150, 12])

@@ -5,6 +5,7 @@ backgrounds are shifted by a multivariate normal.
 """
 
 from collections.abc import Sequence
+from math import isclose
 
 from infer.errors import InputError
 from infer.workspace import spec
@@ -69,6 +70,9 @@ def from_table(
     channels = rows_by_channel(yields, "signal_region")
     _check_bins(yields, channels)
 
+    if all(map(_ends_in_sum, (background, signal.yields))):
+        warnings.append(f"{yields.name}: the last row is the sum of the others. Is it a bin?")
+
     shifts: dict[str, list[float]] = {}
     if (matrix := correlation if covariance is None else covariance) is not None:
         shifts, found = _shifts(matrix, yields, errors, is_correlation=covariance is None)
@@ -117,6 +121,10 @@ def from_table(
     )
     size = f"{counted(len(yields), 'bin')} in {counted(len(channels), 'channel')}."
     return finish(workspace, yields.name, [size, note, *signal.notes()], warnings)
+
+
+def _ends_in_sum(column: list[float]) -> bool:
+    return len(column) > 2 and isclose(column[-1], sum(column[:-1]), rel_tol=0.01)
 
 
 def _check_bins(table: Table, channels: dict[str, list[int]]) -> None:

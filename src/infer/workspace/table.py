@@ -48,7 +48,10 @@ def unit_of(header: str) -> str:
 
 def relative_unit(header: str) -> float | None:
     """The fraction that 1 stands for in a column of relative numbers."""
-    if "%" in header or re.search(r"per ?cent|pct", unit_of(header)):
+    # After a number, a % is part of a remark, as in (68% CL).
+    if header.endswith(" %") or re.search(r"(?<!\d)(?<!\d )%", header):
+        return 0.01
+    if re.search(r"per ?cent|pct", unit_of(header)):
         return 0.01
     return 1.0 if re.search(r"\b(rel(ative)?|frac(tion(al)?)?)\b", unit_of(header)) else None
 

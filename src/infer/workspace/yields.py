@@ -26,11 +26,16 @@ SIGNAL_COLUMNS = {
 }
 SYSTEMATIC_HEADER = re.compile(r"(?:signal[ _])?syst(?:ematic)?(?:[ _:]+|$)(.*)", re.IGNORECASE)
 ERROR_HEADER = re.compile(r"unc(?:ert|\b|_)|(?<![a-z])(?:err|sys|stat(?!us)|sigma)|±|\+/?-", re.I)
-TOTAL_LABEL = re.compile(r"(grand |sub-?)?total(?![a-z])|sum(:?$| of )", re.IGNORECASE)
+TOTAL_LABEL = re.compile(r"(.*[\W_]|sub)?total(?![a-z])|(sum|all):?$|sum of ", re.IGNORECASE)
 # A cross-section, a multiple or a density. Other words in brackets only describe the column.
-OTHER_UNIT = re.compile(r"^[afpn]b$|^[x*/\N{MULTIPLICATION SIGN}] ?\d|10\^|(/|per ).*[gmt]ev$")
+OTHER_UNIT = re.compile(
+    r"^[afpn]b ?(/|$)|[a-z] ?/ ?[afpn]b"
+    r"|(^| )[x*/\N{MULTIPLICATION SIGN}] ?[\d.]+$|10[²³⁴⁵⁶^]|^1e\d"
+    r"|(/|per)[\d. ]*[gmt]ev$"
+)
 EVENTS = re.compile(r"ev(en)?ts?|counts?|abs(olute|\.)?")
-DIRECTION = re.compile(r"[\W_]*(up|down|dn)\W*$", re.IGNORECASE)
+_WAY = r"(up|down|dn|hi|high|lo|low|plus|minus|[-+](1 ?(σ|sigma))?)"
+DIRECTION = re.compile(rf"^{_WAY}[ _]|[ _(]*{_WAY}\)?$", re.IGNORECASE)
 
 
 def read_yields(
@@ -109,7 +114,7 @@ class Signal:
         if twice := repeated(directed):
             raise InputError(
                 f"{table.name}: {some(twice)} has a column for each direction, which would count "
-                "it twice. Give one column of signed shifts at +1 sigma."
+                "it twice. Give one column of signed shifts at +1 sigma, or rename unrelated ones."
             )
 
     def notes(self) -> list[str]:

@@ -10,7 +10,7 @@ from infer.stats.grid.layout import Places, column, written
 from infer.stats.grid.result import Axis
 from infer.workspace.document import PathLike
 from infer.workspace.faults import refusal, some
-from infer.workspace.table import UNIT, Table, read_table
+from infer.workspace.table import UNIT, Table, read_table, relative_unit
 
 _VALUE, _ERROR, _MASS = "cross section", "uncertainty", "mass"
 _COLUMNS = {
@@ -39,7 +39,8 @@ def read_cross_sections(path: PathLike, places: Places, axes: list[Axis]) -> Cro
     if table.has(_ERROR):
         errors[:] = table.numbers(_ERROR, signed=False, percent_of=values)
     unit = _unit(table, _VALUE)
-    if table.has(_ERROR) and _unit(table, _ERROR) not in ("", "%", unit):
+    is_absolute = table.has(_ERROR) and not relative_unit(table.header(_ERROR))
+    if is_absolute and _unit(table, _ERROR) not in ("", unit):
         raise InputError(f"{table.name}: give {table.header(_ERROR)!r} in % or in {unit!r}.")
 
     rows = list(zip(*(table.numbers(header) for header in keys.values()), strict=True))
