@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from infer.batch.grid import grid
+from infer.errors import InputError
 from infer.output.drawing import figures
 from infer.output.save import save
 from infer.output.saved import read_result
@@ -79,3 +80,9 @@ def test_overlays_name_each_result(workspaces, options):
     (figure,) = figures(results).values()
     entries = [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
     assert entries == ["data", "blind", "Observed", "Expected"]
+
+
+def test_grids_with_swapped_axes_cannot_share_a_plot(workspaces):
+    swapped = bundled(workspaces, "plane", axes=["m_daughter", "m_parent"])
+    with pytest.raises(InputError, match="on different axes"):
+        figures({"usual": bundled(workspaces, "plane"), "swapped": swapped})

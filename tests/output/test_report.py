@@ -99,6 +99,17 @@ def test_a_blind_report_leaves_nothing_of_an_earlier_one(tmp_path, monkeypatch):
     assert set(tmp_path.glob("*/[!.]*")) == {*written, edited, copied}
 
 
+def test_a_report_does_not_replace_an_edited_table(tmp_path, monkeypatch):
+    monkeypatch.setattr("infer.output.report_folder.sketches", lambda *_: {})
+    result = report(regions())
+    infer.save_parts(result, tmp_path)
+    edited = tmp_path / "tables" / "gof-shares.tex"
+    edited.write_text("mine")
+    with pytest.raises(infer.InputError, match=r"gof-shares\.tex"):
+        infer.save_parts(result, tmp_path)
+    assert edited.read_text() == "mine"
+
+
 def test_no_csv_cell_is_a_formula(folder):
     cells = set()
     for path in folder.glob("tables/*.csv"):

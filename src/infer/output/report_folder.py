@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -16,7 +16,9 @@ from infer.output.serial import to_json
 from infer.output.style import PlotStyle
 from infer.stats.diagnostics.report import ReportResult
 from infer.stats.diagnostics.yields import YieldsResult
+from infer.workspace.faults import some
 
+PARTS = ("figures", "tables", "results")
 RECORD = Path("results", ".written")
 """A digest of the name and content of each file of the last report."""
 
@@ -25,13 +27,20 @@ def _digest(path: Path, content: bytes) -> bytes:
     return hashlib.sha256(os.fsencode(path.name) + content).hexdigest().encode()
 
 
-def _left_over(folder: Path, kept: Collection[Path]) -> list[Path]:
-    """The files that only an earlier report has, unless somebody edited them since."""
-    record = folder / RECORD
-    digests = set(record.read_bytes().split()) if record.is_file() else set()
-    parts = ("figures", "tables", "results") if digests else ()
-    others = (path for part in parts for path in folder.glob(f"{part}/*") if path not in kept)
-    return [p for p in others if p.is_file() and _digest(p, p.read_bytes()) in digests]
+def _replace_report(folder: Path, files: Mapping[Path, bytes]) -> None:
+    """Replace or remove the last report's files, but none that somebody else wrote or edited."""
+    record, digests = folder / RECORD, list(map(_digest, files, files.values()))
+    own = {*digests, *(record.read_bytes().split() if record.is_file() else ())}
+    present = [path for part in PARTS for path in folder.glob(f"{part}/*") if path.is_file()]
+    foreign = {path for path in present if _digest(path, path.read_bytes()) not in own}
+    if edited := sorted(map(str, foreign.intersection(files))):
+        raise InputError(
+            f"{some(edited, 3)} would be replaced, with edits that would be lost. Choose another "
+            "folder, or remove them."
+        )
+    write_files({**files, record: b"\n".join(digests)})
+    for path in set(present).difference(foreign, files):
+        path.unlink()
 
 
 def save_parts(
@@ -69,8 +78,5 @@ def save_parts(
         for name, figure in laid_out(drawn, style):
             target = Path(folder, place("figures", part, name) + ".pdf")
             files[target] = figure_bytes(figure, ".pdf", style)
-    stale = _left_over(Path(folder), files)
-    write_files({**files, Path(folder, RECORD): b"\n".join(map(_digest, files, files.values()))})
-    for path in stale:
-        path.unlink()
+    _replace_report(Path(folder), files)
     return list(files)

@@ -47,4 +47,7 @@ def overlay(results: Mapping[str, GridResult]) -> dict[str, Figure]:
             raise InputError(f"Grids with different {what} cannot share a plot: {listed}.")
     if kinds["numbers of axes"] == {1}:
         return {"limit": grid_curves.overlay_figure(results)}
+    across, up = ({result.axes[i].name for result in results.values()} for i in (0, 1))
+    if swapped := sorted(across & up):
+        raise InputError(f"These grids have {swapped[0]} on different axes. Give them one --axes.")
     return {"exclusion": grid_maps.overlay_figure(results)}
