@@ -15,6 +15,12 @@ class InputError(InferError):
     exit_status = 2
 
 
+class OtherToysError(InputError):
+    """A toy folder is of another model or seed. `key` stands for those that were asked for."""
+
+    key = ""
+
+
 class FitError(InferError):
     """The input is valid, but no trustworthy number came of it."""
 

@@ -72,3 +72,10 @@ def test_a_dash_that_only_some_names_have_is_a_sign():
 )
 def test_numbers_beside_differing_text_are_not_guessed(names):
     assert guessed_coordinates(names) == {name: {} for name in names}
+
+
+def test_a_pattern_leaves_a_separating_dash_and_refuses_mixed_units():
+    found = matched_coordinates("Zp_M{m}", {name: name for name in ("Zp_M-500", "Zp_M-600")})
+    assert [place["m"] for place in found.values()] == [500, 600]
+    with pytest.raises(InputError, match="one unit"):
+        matched_coordinates("Zp_{m}*", {name: name for name in ("Zp_800GeV", "Zp_1TeV")})

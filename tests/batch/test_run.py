@@ -210,12 +210,22 @@ def test_a_changed_input_gets_new_toys_and_more_toys_extend_the_old(project, cli
     config = project({"command": "test", "workspaces": "counting.yaml", "options": options})
     folder = config.parent / "toys" / "counting.test"
 
-    def subfolders_after_a_run():
+    def stores_after_a_run():
         assert cli("run", config).status == 0
-        return len(list(folder.iterdir()))
+        return len(list(folder.rglob("infer-toys.json")))
 
-    assert subfolders_after_a_run() == 1
+    assert stores_after_a_run() == 1
     edit(config, ": 50", ": 60")
-    assert subfolders_after_a_run() == 1
+    assert stores_after_a_run() == 1
     edit(config.parent / "counting.yaml", "[14]", "[15]")
-    assert subfolders_after_a_run() == 2
+    assert stores_after_a_run() == 2
+
+
+def test_a_task_wins_for_one_name_and_replaces_a_range(project, cli):
+    own = {"fix": {"jes": 1}, "range": [0, 2], "points": 3}
+    task = {"command": "scan", "workspaces": "search.json", "options": own}
+    config = project(task, options={"fix": {"jes": 0.5, "lumi": 1}, "range": [0, 4]})
+    assert cli("run", config).status == 0
+    saved = json.loads(files(config)["search.scan.json"])
+    assert saved["provenance"]["options"]["fix"] == {"jes": 1, "lumi": 1}
+    assert saved["values"] == [0, 1, 2]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from infer.errors import InputError
 from infer.stats.grid.result import Coordinates
+from infer.workspace.faults import some
 
 # File names write 1.5 as 1p5. A dash is a minus sign only where it cannot be a separator.
 _UNSIGNED = r"\d+(?:[.p]\d+)?(?:[eE][-+]?\d+)?"
@@ -17,6 +18,7 @@ MOST_FIELDS = 12
 
 _SUFFIXES = re.compile(r"(\.(json|ya?ml|xml|hs3|txt|dat|card|gz))+$", re.IGNORECASE)
 _PATCH_WORD = re.compile(r"^patch[._-](?=.)|(?<=.)[._-]patch$", re.IGNORECASE)
+_UNIT = re.compile(r"[_-]?([kmgt]ev|[numc]m|[fpn]s)(?![a-z])", re.IGNORECASE)
 _WORD_AND_NUMBER = re.compile(rf"([^\W\d_]*)([_=.-]??)({NUMBER})")
 
 
@@ -80,7 +82,7 @@ def matched_coordinates(pattern: str, files: Mapping[str, str]) -> dict[str, Coo
             f"'signal_{{mass}}_{{width}}', with at most {MOST_FIELDS} names and stars in all."
         )
     forms = [_expression(pieces, words) for words in ("", r"|[^\W\d_][^/]*?")]
-    places = {}
+    fitted = []
     for name, path in files.items():
         matches = (form.search(text) for form in forms for text in (name, Path(path).as_posix()))
         found = next(filter(None, matches), None)
@@ -89,15 +91,28 @@ def matched_coordinates(pattern: str, files: Mapping[str, str]) -> dict[str, Coo
                 f"--pattern {pattern!r} does not fit the point {name!r}. It must cover the whole "
                 "name, and * stands for any text."
             )
-        places[name] = dict(zip(labels, map(as_coordinate, found.groups()), strict=True))
-    return places
+        fitted.append(found)
+    columns = {label: _column(fitted, group, label) for group, label in enumerate(labels, start=1)}
+    return {
+        name: {label: column[row] for label, column in columns.items()}
+        for row, name in enumerate(files)
+    }
+
+
+def _column(fitted: Sequence[re.Match[str]], group: int, label: str) -> list[float | str]:
+    units = {unit[1].casefold() for m in fitted if (unit := _UNIT.match(m.string, m.end(group)))}
+    if len(units) > 1:
+        raise InputError(f"The names give {label} in {some(sorted(units))}. Use one unit in all.")
+    # As in M-500, a dash that follows a word in every name only separates.
+    dashed = all(re.fullmatch(r"[^\W_]-", m.string[m.start(group) - 1 :][:2]) for m in fitted)
+    return [as_coordinate(match[group][dashed:]) for match in fitted]
 
 
 def _expression(pieces: Sequence[str], or_else: str) -> re.Pattern[str]:
     """`pieces` alternate between plain text and a name or a star."""
     parts = list(map(re.escape, pieces))
     for index in range(1, len(pieces), 2):
-        # The pattern's own text has all the separators, so a dash after it is a sign.
+        # The pattern's own text has all the separators, so a dash after it can be a sign.
         number = rf"-?{_UNSIGNED}" if pieces[index - 1] else NUMBER
         # A number is taken whole, so that a star next to it cannot eat its digits.
         field = rf"((?<!\d)(?>{number}){or_else})"

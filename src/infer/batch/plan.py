@@ -33,7 +33,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     arguments: list[Any]
     options: dict[str, Any]
     shared_options: dict[str, Any]
-    """The config's own. A task adds to those that can be repeated, and replaces the others."""
+    """The config's own, which the task's add to or replace."""
     files: list[Path]
     earlier: Sequence[Path]
     """The results that the tasks above it save."""

@@ -41,7 +41,7 @@ def _digest(path: str) -> str | None:
         return None
 
 
-def digests(paths: Iterable[str | Path]) -> dict[str, str | None]:
+def _digests(paths: Iterable[str | Path]) -> dict[str, str | None]:
     return {str(path): _digest(str(path)) for path in paths}
 
 
@@ -83,7 +83,7 @@ def _perform(plan: Plan, task: Task, spread: Mapping[str, Any]) -> TaskSummary:
     for folder in (inner for own in task.folders for inner in Path(own).glob("*/")):
         remove_drafts(folder, "")
     # Taken first, so that an input edited during the task makes the next run repeat it.
-    before = digests(task.inputs)
+    before = _digests(task.inputs)
     try:
         if task.presents:
             result, files = None, plan.commands.present(task)
@@ -101,7 +101,7 @@ def _perform(plan: Plan, task: Task, spread: Mapping[str, Any]) -> TaskSummary:
         return replace(summary, status="failed", error=f"It reports a failure: see {files[0].name}")
     # An input can name further files, as XML and datacards name their histograms.
     further = [path for path in result.provenance.inputs if path not in before] if result else []
-    seen = before | digests([*further, *files])
+    seen = before | _digests([*further, *files])
     receipt = Receipt(version=infer.__version__, task=task, digests=seen, summary=summary)
     _remove_left_overs(plan, task, summary)
     write_files({receipt_path: to_json(receipt)})

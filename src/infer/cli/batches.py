@@ -1,7 +1,6 @@
 """Batches run the command line's own commands, with the same options and the same checks."""
 
 import glob
-import hashlib
 import io
 import os
 from collections.abc import Mapping, Sequence
@@ -16,11 +15,11 @@ from infer import progress
 from infer.batch.config import Entry, as_list
 from infer.batch.plan import Plan, Request, Task, make_plan
 from infer.batch.regress import regress_plan
-from infer.batch.run import digests, run_plan
+from infer.batch.run import run_plan
 from infer.cli.command import Destination, ResultCommand, input_files
 from infer.cli.discovery import root
 from infer.cli.types import OUTPUT, InputPath, number_range
-from infer.errors import InputError, suggestion
+from infer.errors import InputError, OtherToysError, suggestion
 from infer.output.save import check_output
 from infer.output.style import PLOT_SUFFIXES
 from infer.stats.batch_results import RegressResult, RunResult
@@ -31,7 +30,8 @@ SET_ELSEWHERE = {
     **dict.fromkeys(("jobs", "scheduler"), "Give it to `infer run` itself."),
 }
 ALWAYS_LONG = ("grid", "coverage")
-_ANY_TOYS = ("toys", "jobs", "scheduler")
+ADDED_TO = ("blind", "patch", "fix", "bounds")
+"""The config's options that a task cannot drop by giving its own."""
 PRESENTERS = {"plot": PLOT_SUFFIXES, "hepdata": (".zip",)}
 """The commands that take saved results, with the files that they write: by default the first."""
 
@@ -127,9 +127,10 @@ def _option_words(request: Request) -> list[str]:
         if key not in known:
             raise InputError(f"there is no option {key!r}.{suggestion(key, known)}")
         own = _words(key, known[key], value)
-        if known[key].multiple and key in request.shared_options:
+        if key in ADDED_TO and key in request.shared_options:
             shared = _words(key, known[key], request.shared_options[key])
-            own = shared + [word for word in own if word not in shared]
+            named = [word.split("=")[1] for word in own]
+            words += [word for word in shared if word.split("=")[1] not in named]
         words += own
     for path in request.files:
         if request.command in PRESENTERS:
@@ -140,12 +141,6 @@ def _option_words(request: Request) -> list[str]:
     return words
 
 
-def _toy_key(task: Task, values: Mapping[str, Any]) -> str:
-    """Changes with the task's files and options, but not with the number of toys."""
-    options = sorted((key, value) for key, value in values.items() if key not in _ANY_TOYS)
-    return hashlib.sha256(repr((options, digests(task.inputs))).encode()).hexdigest()[:12]
-
-
 def _computed(task: Task, spread: Mapping[str, Any], *, write: bool) -> tuple[Result, Destination]:
     command, context = _parse(task.command, task.arguments)
     assert isinstance(command, ResultCommand)
@@ -154,10 +149,12 @@ def _computed(task: Task, spread: Mapping[str, Any], *, write: bool) -> tuple[Re
         # Without its folder, a task cannot take up toys that an earlier run saved.
         folders = [p.name for p in command.params if p.type is OUTPUT and p.name in values]
         values |= dict.fromkeys(filter(None, folders))
-    elif values.get("toy_folder"):
-        values["toy_folder"] /= _toy_key(task, values)
     try:
-        return command.compute(context, {**values, **spread}), destination
+        try:
+            return command.compute(context, {**values, **spread}), destination
+        except OtherToysError as error:
+            values["toy_folder"] /= error.key
+            return command.compute(context, {**values, **spread}), destination
     except click.ClickException as error:
         raise InputError(error.format_message()) from None
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from infer.errors import InputError
+from infer.errors import InputError, OtherToysError
 from infer.files import remove_drafts, write_files
 from infer.model.arrays import Floats
 from infer.stats.context import Context
@@ -95,7 +95,9 @@ def _compare(saved: _Manifest, wanted: Mapping[str, str], folder: Path) -> None:
                 if key == "model"
                 else f"{old!r}, not {value!r}"
             )
-            raise InputError(
+            error = OtherToysError(
                 f"The toys in {folder} were made with another {key} ({detail}). "
                 "Run as before, or give --toy-folder another folder."
             )
+            error.key = hashlib.sha256(msgspec.json.encode(wanted)).hexdigest()[:12]
+            raise error
