@@ -89,6 +89,20 @@ def test_no_degree_of_freedom_gives_no_p_value():
     assert (result.ndof, result.p_value, result.pearson.p_value) == (0, None, None)
 
 
+@pytest.mark.parametrize("modifiers", [[], [modifier("k", "normfactor")]])
+def test_bins_that_no_sample_fills_change_nothing(modifiers):
+    bins = [5, 10, 20], [30, 20, 10], [48, 21, 33]
+    plain = gof(channel(*bins, modifiers))
+    padded = gof(channel(*([0, *values, 0] for values in bins), modifiers))
+    assert (padded.ndof, padded.warnings) == (2 - len(modifiers), [])
+    assert padded.p_value == pytest.approx(plain.p_value)
+
+
+def test_a_bin_that_the_fit_empties_still_counts():
+    result = gof(channel([5, 0], [0, 20], [0, 30]))
+    assert (result.statistic, result.ndof) == (pytest.approx(deviance(30, 20), abs=1e-4), 1)
+
+
 def test_factors_that_the_data_cannot_tell_apart_count_once():
     twice = [modifier("k", "normfactor"), modifier("l", "normfactor")]
     document = channel([5, 10, 20], [30, 20, 10], [38, 27, 33], twice)

@@ -103,7 +103,8 @@ def gof_in(
     x, statistic = fit.best_fit.x[0], max(float(fit.best_fit.deviance[0]), 0.0)
     deviance, pearson = _terms(fit, x)
     n_bins = model.likelihood.n_bins
-    ndof = int(tested.sum()) - _determined_factors(fit, tested)
+    filled = tested & _can_have_events(fit, x)
+    ndof = int(filled.sum()) - _determined_factors(fit, filled)
 
     def share(terms: slice) -> Share:
         own = deviance[terms]
@@ -120,7 +121,7 @@ def gof_in(
     p_value, by_toys = (
         _by_toys(fit, statistic, options) if options.toys else (tail(statistic), None)
     )
-    _note(context, model.likelihood.yields(x)[tested], ndof, by_toys is not None)
+    _note(context, model.likelihood.yields(x)[filled], ndof, by_toys is not None)
     recorded = {"split": split, "toys": options.toys}
     return GofResult(
         poi=None if model.poi_index is None else model.parameters.names[model.poi_index],
@@ -172,6 +173,14 @@ def _terms(fit: Context, x: Floats) -> tuple[Floats, Floats]:
     pulls = ((x[table.gaussian] - data[n:]) / table.sigma[table.gaussian]) ** 2
     deviance = poisson_terms(mean, data[:n], likelihood.exact_softness(data), 0).value
     return np.concatenate([deviance, pulls]), np.concatenate([(data[:n] - mean) ** 2 / mean, pulls])
+
+
+def _can_have_events(fit: Context, x: Floats) -> Mask:
+    """A bin that is always empty cannot disagree, and counting it would flatter the fit."""
+    table = fit.model.parameters
+    # A free factor that is fitted to zero has not emptied its bins for good.
+    switched_on = np.where(~table.constrained & ~table.fixed, 1.0, table.nominal)
+    return np.asarray(fit.model.likelihood.yields(np.stack([x, switched_on])).max(0) > NEGLIGIBLE)
 
 
 def _determined_factors(fit: Context, tested: Mask) -> int:
