@@ -1,4 +1,4 @@
-# Needs only Python 3.11 or later and make. Everything is installed into .venv.
+# Needs only Python 3.15 or later and make. Everything is installed into .venv.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin

@@ -66,7 +66,7 @@ def faults(
     for path, wanted in expectations.items():
         try:
             found = look_up(answer, path)
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             yield "incomplete", f"gives no {path}"
             continue
         if not isinstance(wanted, dict):
@@ -103,7 +103,7 @@ def as_reference(run: Run, paths: list[str]) -> Expectations:
     """A run's own values at `paths`, or nothing if it lacks one."""
     try:
         values = one_by_one({path: {"value": look_up(run.answer, path)} for path in paths})
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return {}
     return values if all(isinstance(v["value"], int | float) for v in values.values()) else {}
 

@@ -28,7 +28,7 @@ class Limits:
 class Row:
     job: Job
     runs: dict[str, Run] = field(default_factory=dict)
-    baseline: "Row | None" = None
+    baseline: Row | None = None
 
     def toys(self, tool: str) -> int | None:
         """The number of toys for each hypothesis."""

@@ -24,7 +24,7 @@ class Peer(Protocol):
 def printed_by(command: Command) -> str | None:
     try:
         return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return None
 
 

@@ -21,11 +21,13 @@ def check_writable(path: Path) -> None:
     try:
         os.fsencode(path)
         target = path.resolve()
+        with suppress(FileNotFoundError, NotADirectoryError):
+            target.stat()  # `exists` would hide a name that is too long, or a loop of links.
         if target.exists() and not target.is_file():
             kind = "a folder" if target.is_dir() else "not a regular file"
             raise InputError(f"Cannot write {path}: it is {kind}.")
         folder = next(parent for parent in target.parents if parent.exists())
-    except (OSError, RuntimeError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"Cannot write {path}: {error}.") from error
     if not folder.is_dir():
         raise InputError(f"Cannot write {path}: {folder} is a file, not a folder.")
@@ -39,7 +41,7 @@ def _identity(path: str | os.PathLike[str]) -> object:
     """Equal for all the names of one file. `-` is whatever standard input was redirected from."""
     try:
         found = os.stat(0 if path == "-" else path)  # noqa: PTH116
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return os.path.abspath(path)  # noqa: PTH100
     return found.st_dev, found.st_ino
 

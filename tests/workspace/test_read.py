@@ -157,7 +157,7 @@ def test_patches_agree_with_jsonpatch_and_leave_the_original(data):
             continue
         try:
             expected = jsonpatch.apply_patch(expected, [copy.deepcopy(operation)])
-        except (jsonpatch.JsonPatchException, jsonpatch.JsonPointerException, TypeError):
+        except jsonpatch.JsonPatchException, jsonpatch.JsonPointerException, TypeError:
             continue
         operations.append(operation)
     typed = msgspec.convert(operations, list[Operation])

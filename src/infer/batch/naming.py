@@ -59,7 +59,7 @@ def guessed_coordinates(names: Sequence[str]) -> dict[str, Coordinates]:
     for matches in zip(*found, strict=True):
         before, separators, numbers = zip(*matches, strict=True)
         if set(separators) == {"", "-"}:
-            numbers = tuple(map(operator.add, separators, numbers))
+            numbers = tuple(map(operator.add, separators, numbers, strict=True))
         # A fixed number inside a word, as in C1N2, belongs to the word.
         if len(set(numbers)) > 1 or separators[0] or not before[0]:
             words.append(before[0] if len(set(before)) == 1 else "")

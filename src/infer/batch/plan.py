@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import msgspec
 
@@ -18,8 +18,6 @@ from infer.files import check_not_among, safe_name
 from infer.parallel import open_pool
 from infer.stats.result import Provenance, Result
 from infer.workspace.faults import refusal, some
-
-Answer = TypeVar("Answer")
 
 # The working folder and matplotlib's settings belong to the process, which Dask's threads share.
 _one_task_at_a_time = threading.RLock()
@@ -219,16 +217,16 @@ def make_plan(
     return plan
 
 
-Work = Callable[[Plan, Task, Mapping[str, Any]], Answer]
+type Work[Answer] = Callable[[Plan, Task, Mapping[str, Any]], Answer]
 
 
-def _work_alone(payload: tuple[Plan, Work[Answer]], task: Task) -> Answer:
+def _work_alone[Answer](payload: tuple[Plan, Work[Answer]], task: Task) -> Answer:
     plan, work = payload
     with plan.inside():
         return work(plan, task, {})
 
 
-def execute(
+def execute[Answer](
     plan: Plan, tasks: Sequence[Task], work: Work[Answer], *, jobs: int, scheduler: str | None
 ) -> dict[str, Answer]:
     """`work` for each task, by name: first the short ones side by side, then the others in turn."""

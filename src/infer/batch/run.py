@@ -52,7 +52,7 @@ def _receipt_path(plan: Plan, task: Task) -> Path:
 def _last_receipt(plan: Plan, task: Task) -> Receipt | None:
     try:
         return msgspec.json.decode(_receipt_path(plan, task).read_bytes(), type=Receipt)
-    except (OSError, msgspec.DecodeError):
+    except OSError, msgspec.DecodeError:
         return None
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from statistics import median
-from typing import Any, TypeVar
+from typing import Any
 
 from infer import progress
 from infer.batch.signals import Signals
@@ -19,14 +19,13 @@ from infer.stats.toys.options import ToyOptions
 from infer.workspace.faults import counted, some
 from infer.workspace.spec import Analysis
 
-Answer = TypeVar("Answer")
-Question = Callable[[Context, str], Answer]
+type Question[Answer] = Callable[[Context, str], Answer]
 """Asked of each point, with its name."""
 
 _MOST_WARNINGS = 20
 
 
-def _answer(
+def _answer[Answer](
     loading: Mapping[str, Any], task: tuple[Question[Answer], str, Analysis | InferError]
 ) -> Answer | InferError:
     question, name, analysis = task
@@ -52,7 +51,7 @@ class Sweep:
         except InferError as error:
             return error.with_traceback(None)
 
-    def _answers(
+    def _answers[Answer](
         self, title: str, question: Question[Answer], names: Sequence[str]
     ) -> Iterator[tuple[str, Answer | InferError]]:
         tasks = ((question, name, self._read(name)) for name in names)
@@ -147,7 +146,9 @@ class Sweep:
         return result
 
 
-def _required(answers: Iterable[tuple[str, Answer | InferError]]) -> Iterator[tuple[str, Answer]]:
+def _required[Answer](
+    answers: Iterable[tuple[str, Answer | InferError]],
+) -> Iterator[tuple[str, Answer]]:
     for name, answer in answers:
         if isinstance(answer, InferError):
             raise FitError(f"At {name!r}: {answer}")

@@ -54,7 +54,7 @@ class Destination(msgspec.Struct, frozen=True, kw_only=True):
     style: PlotStyle = PlotStyle()
 
     @classmethod
-    def take(cls, values: dict[str, Any]) -> "Destination":
+    def take(cls, values: dict[str, Any]) -> Destination:
         """Remove the output options from a command's values."""
         style = PlotStyle(**{name: values.pop(name, None) for name in PlotStyle.__struct_fields__})
         given = {name: values.pop(name) for name in cls.__struct_fields__ if name in values}

@@ -1,14 +1,11 @@
 """Callbacks of the repeatable options that give a name a value."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import click
 
-T = TypeVar("T")
 
-
-def by_name(
+def by_name[T](
     _: click.Context, option: click.Parameter, pairs: Sequence[tuple[str, T]]
 ) -> dict[str, T]:
     values: dict[str, T] = {}

@@ -13,11 +13,11 @@ class Box(NamedTuple):
     lower: Floats
     upper: Floats
 
-    def holding(self, index: int | Indices, values: float | Floats) -> "Box":
+    def holding(self, index: int | Indices, values: float | Floats) -> Box:
         """Hold a parameter, at one value per fit. Each fit may hold a different one."""
         return self.bounding(index, values, values)
 
-    def bounding(self, index: int | Indices, low: float | Floats, high: float | Floats) -> "Box":
+    def bounding(self, index: int | Indices, low: float | Floats, high: float | Floats) -> Box:
         """Replace one parameter's bounds."""
         batch = np.broadcast_shapes(self.lower.shape[:-1], *map(np.shape, (index, low, high)))
         lower, upper = (np.broadcast_to(a, (*batch, a.shape[-1])).copy() for a in self)
@@ -25,5 +25,5 @@ class Box(NamedTuple):
         lower[place], upper[place] = low, high
         return Box(lower, upper)
 
-    def take(self, fits: int | slice | Indices) -> "Box":
+    def take(self, fits: int | slice | Indices) -> Box:
         return self if self.lower.ndim == 1 else Box(self.lower[fits], self.upper[fits])

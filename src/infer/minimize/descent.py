@@ -31,7 +31,7 @@ class Scales:
     """One over the longest step, in natural scales. Interpolations are not trusted further."""
 
     def natural(self, x: Floats) -> Floats:
-        return self.unit + self.free * np.abs(x)
+        return np.asarray(self.unit + self.free * np.abs(x))
 
     def longest(self, x: Floats, step: Floats) -> Floats:
         """The fraction of each fit's step that may be taken."""
@@ -55,7 +55,7 @@ class Descent:
     @classmethod
     def begin(
         cls, likelihood: Likelihood, x: Floats, data: Floats, lower: Floats, upper: Floats
-    ) -> "Descent":
+    ) -> Descent:
         batch = x.shape[1]
         return cls(
             np.minimum(np.maximum(x, lower), upper),
@@ -68,10 +68,10 @@ class Descent:
             np.full(batch, Status.UNFINISHED, dtype=np.intp),
         )
 
-    def take(self, fits: Indices) -> "Descent":
+    def take(self, fits: Indices) -> Descent:
         return Descent(*(array.take(fits, axis=-1) for array in vars(self).values()))
 
-    def put(self, fits: Indices, part: "Descent") -> None:
+    def put(self, fits: Indices, part: Descent) -> None:
         for name in ("x", "softness", "value", "gradient", "status"):
             getattr(self, name)[..., fits] = getattr(part, name)
 

@@ -102,7 +102,7 @@ class Inverse(Factor):
         return np.asarray(np.linalg.inv(self._schur[0]) * self._free)
 
     def _solve_shared(self, right: Floats) -> Floats:
-        return self._among_shared @ right
+        return np.asarray(self._among_shared @ right)
 
     def times(self, vectors: Floats) -> Floats:
         """For (parameter, n) vectors."""
@@ -144,7 +144,9 @@ class Inverse(Factor):
             part[rows[bins, :, None], rows[bins, None]] = own[bins]
         used = np.flatnonzero(response[:-1].any(axis=0))
         response = response[:-1, used]
-        return part[:-1, :-1] + response @ self._among_shared[np.ix_(used, used)] @ response.T
+        return np.asarray(
+            part[:-1, :-1] + response @ self._among_shared[np.ix_(used, used)] @ response.T
+        )
 
 
 def _eliminate(

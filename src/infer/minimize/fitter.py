@@ -46,18 +46,18 @@ class Fits:
     def converged(self) -> Mask:
         return np.isfinite(self.deviance)
 
-    def take(self, fits: slice | Indices | Mask | list[int]) -> "Fits":
+    def take(self, fits: slice | Indices | Mask | list[int]) -> Fits:
         return Fits(self.x[fits], self.deviance[fits], self.gradient[fits])
 
-    def put(self, fits: slice | Indices | Mask | list[int], better: "Fits") -> None:
+    def put(self, fits: slice | Indices | Mask | list[int], better: Fits) -> None:
         self.x[fits], self.gradient[fits] = better.x, better.gradient
         self.deviance[fits] = better.deviance
 
     @staticmethod
-    def joined(*batches: "Fits") -> "Fits":
+    def joined(*batches: Fits) -> Fits:
         return Fits(*map(np.concatenate, zip(*(vars(b).values() for b in batches), strict=True)))
 
-    def lowest(self) -> "Fits":
+    def lowest(self) -> Fits:
         """The best one, as a batch of one."""
         return self.take([int(np.argsort(self.deviance, kind="stable")[0])])
 

@@ -3,16 +3,14 @@
 import warnings
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from iminuit import Minuit
 
 from infer.minimize.descent import Descent, Scales, Status
 from infer.model.arrays import Floats, Indices, Mask
 from infer.model.likelihood import Evaluation, Likelihood
-
-if TYPE_CHECKING:
-    from iminuit import Minuit
 
 # MINUIT keeps dense matrices and diagonalises them, which takes minutes beyond this size.
 LARGEST_FOR_MINUIT = 600
@@ -48,10 +46,8 @@ class Objective:
         assert hessian is not None
         return np.asarray(hessian.dense()[0][np.ix_(self.varied, self.varied)])
 
-    def minuit(self, steps: Floats, *, bounded: bool) -> "Minuit":
+    def minuit(self, steps: Floats, *, bounded: bool) -> Minuit:
         """A MINUIT at the fit's point, with first `steps` for all of the model's parameters."""
-        from iminuit import Minuit
-
         fit, varied = self.fit, self.varied
         start = fit.x[varied, 0]
         if bounded:
@@ -155,8 +151,6 @@ def minos(
 ) -> Floats:
     """MINOS on a profile that gives its height and slope: the values below and above the estimate
     where it rises by 1, or NaN where MINOS finds none."""
-    from iminuit import Minuit
-
     cached = cache(profile)
     minuit = Minuit(
         lambda values: min(cached(values[0])[0], 1e100),

@@ -48,4 +48,4 @@ class BinErrors:
         terms, fractions = (a.transpose(3, 0, 1, 2) for a in (values.terms, values.fractions))
         coupling = -(terms.swapaxes(2, 3) @ fractions)
         np.einsum("bnii->bni", coupling)[...] = (terms * (1 - fractions)).sum(axis=2)
-        return coupling
+        return np.asarray(coupling)

@@ -59,7 +59,7 @@ class _Group:
     of_norms: frozenset[int]
     of_templates: frozenset[int]
 
-    def __or__(self, other: "_Group") -> "_Group":
+    def __or__(self, other: _Group) -> _Group:
         return _Group(
             self.segments + other.segments,
             self.n_bins + other.n_bins,
@@ -211,8 +211,8 @@ def _templates(parts: list[_Part], group: _Group, parameters: list[int]) -> AnyT
         if own.shapes:
             columns = [variable[column[k], v.sharpness] for k, _, v in own.shapes]
             carriers = [s for _, s, _ in own.shapes]
-            ends = np.array([v.hi_data[cut] + v.lo_data[cut] for _, _, v in own.shapes]).T
-            ends, central = ends.reshape(2, len(segment.bins), -1), nominal[rows, carriers]
+            both = np.array([v.hi_data[cut] + v.lo_data[cut] for _, _, v in own.shapes]).T
+            ends, central = both.reshape(2, len(segment.bins), -1), nominal[rows, carriers]
             up, down = ends - central
             if (in_log := logarithmic[rows, carriers]).any():
                 usable = (ends > 0) & (central > 0)

@@ -65,7 +65,7 @@ class MorphedTemplates:
         """Sum (..., cell, n) over each sample's bins, to (..., segment, sample, n)."""
         *lead, _, n = by_cell.shape
         by_bin = by_cell.reshape(*lead, self.membership.shape[1], self.normalized.shape[1] * n)
-        return (self.membership @ by_bin).reshape(*lead, *self.normalized.shape, n)
+        return np.asarray((self.membership @ by_bin).reshape(*lead, *self.normalized.shape, n))
 
     def _spread(self, by_sample: Floats) -> Floats:
         """From (..., segment, sample, n) to (..., cell, n)."""

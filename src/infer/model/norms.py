@@ -106,7 +106,7 @@ class Polynomials:
 
     def _summed(self, relative: Floats, weights: Floats) -> Floats:
         by_row = np.einsum("rpb,rpb->rb", relative, weights.take(self._samples, axis=0))
-        return np.add.reduceat(by_row, self._first_rows)
+        return np.asarray(np.add.reduceat(by_row, self._first_rows))
 
     def pullback(self, relative: Floats, weights: Floats) -> Floats:
         return self._summed(relative[0], weights)
@@ -124,7 +124,7 @@ class Polynomials:
 def _in_rows(parameter: Indices, n_parameters: int) -> tuple[Indices, int, Indices]:
     """Each row's parameter, the cheapest length of a row, and each entry's place in the rows."""
     counts = np.bincount(parameter, minlength=n_parameters)
-    lengths = np.arange(1, min(counts.max(initial=1), _LONGEST_ROW) + 1)
+    lengths = np.arange(1, min(int(counts.max(initial=1)), _LONGEST_ROW) + 1)
     n_rows = np.maximum(-(-counts // lengths[:, None]), 1)
     best = (n_rows.sum(axis=1) * (lengths + _ROW_COST)).argmin()
     length, n_rows = int(lengths[best]), n_rows[best]
@@ -154,7 +154,7 @@ class LogNormals:
         return slope, 2 * curvature
 
     def pullback(self, corner: tuple[Floats, Floats], weights: Floats) -> Floats:
-        return self._odd.T @ weights + corner[0] * (self._even.T @ weights)
+        return np.asarray(self._odd.T @ weights + corner[0] * (self._even.T @ weights))
 
     def curvature(self, corner: tuple[Floats, Floats], weights: Floats) -> Floats:
         odd, even, slope = self._odd.T, self._even.T, corner[0]
@@ -185,10 +185,10 @@ class Powers:
         return inverse
 
     def pullback(self, inverse: Floats, weights: Floats) -> Floats:
-        return inverse * (self._powers.T @ weights)
+        return np.asarray(inverse * (self._powers.T @ weights))
 
     def curvature(self, inverse: Floats, weights: Floats) -> Floats:
-        return inverse**2 * ((self._powers * (self._powers - 1)).T @ weights)
+        return np.asarray(inverse**2 * ((self._powers * (self._powers - 1)).T @ weights))
 
     def slopes(self, inverse: Floats, shape: tuple[int, int, int]) -> Floats:
         return self._powers * np.ascontiguousarray(inverse.T)[:, None]

@@ -49,7 +49,7 @@ class Templates:
         np.einsum("bii->bi", hessian)[...] += self._curvature(values, weights)
 
     def _curvature(self, values: TemplateValues, weights: Floats) -> Floats:
-        return (weights.T @ self.shifts[:, 1]) * values.curvature.T
+        return np.asarray((weights.T @ self.shifts[:, 1]) * values.curvature.T)
 
 
 class SharpenedTemplates(Templates):
@@ -68,10 +68,10 @@ class SharpenedTemplates(Templates):
         return super().evaluate(self.multiples @ x)
 
     def pullback(self, values: TemplateValues, weights: Floats) -> Floats:
-        return self.multiples.T @ super().pullback(values, weights)
+        return np.asarray(self.multiples.T @ super().pullback(values, weights))
 
     def jacobian(self, values: TemplateValues) -> Floats:
-        return super().jacobian(values) @ self.multiples
+        return np.asarray(super().jacobian(values) @ self.multiples)
 
     def add_curvature(self, values: TemplateValues, weights: Floats, hessian: Floats) -> None:
         diagonal = self._curvature(values, weights) @ self.multiples**2

@@ -49,7 +49,7 @@ def label(text: str) -> str:
     if "$" in text and text.isprintable():
         try:
             MathTextParser("path").parse(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return literal(text)
         return text
     return literal(text)

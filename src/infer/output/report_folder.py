@@ -29,7 +29,7 @@ def _digest(path: Path, content: bytes) -> bytes:
 
 def _replace_report(folder: Path, files: Mapping[Path, bytes]) -> None:
     """Replace or remove the last report's files, but none that somebody else wrote or edited."""
-    record, digests = folder / RECORD, list(map(_digest, files, files.values()))
+    record, digests = folder / RECORD, list(map(_digest, files, files.values(), strict=True))
     own = {*digests, *(record.read_bytes().split() if record.is_file() else ())}
     present = [path for part in PARTS for path in folder.glob(f"{part}/*") if path.is_file()]
     foreign = {path for path in present if _digest(path, path.read_bytes()) not in own}

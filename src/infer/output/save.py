@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TypeVar
 
 from infer.errors import InputError
 from infer.files import check_writable, write_files
@@ -17,8 +16,6 @@ from infer.stats.result import Result
 WHOLE_SUFFIXES = (".json", ".yaml", ".yml")
 DATA_SUFFIXES = (*WHOLE_SUFFIXES, ".csv", ".md", ".tex")
 
-T = TypeVar("T")
-
 
 def check_output(path: Path, suffixes: Collection[str]) -> None:
     """Refuse a file that could not be written, before any time is spent on its content."""
@@ -27,7 +24,7 @@ def check_output(path: Path, suffixes: Collection[str]) -> None:
     check_writable(path)
 
 
-def _matching(named: Sequence[tuple[str, T]], pattern: str, what: str) -> list[tuple[str, T]]:
+def _matching[T](named: Sequence[tuple[str, T]], pattern: str, what: str) -> list[tuple[str, T]]:
     wanted = pattern.casefold()
     # A whole name chooses itself alone: pulls-1 is not pulls-10.
     found = [(name, item) for name, item in named if name.casefold() == wanted] or [

@@ -4,14 +4,14 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+
+lazy from rich import box, progress
+lazy from rich.console import Console
+lazy from rich.table import Table as RichTable
+lazy from rich.text import Text
 
 from infer.output.table import Cell, Table, display, one_line
 from infer.progress import Advance
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-    from rich.table import Table as RichTable
 
 UNLIMITED_WIDTH = 10_000
 COLUMN_GAP = 3
@@ -34,12 +34,8 @@ def column_blocks(widths: Sequence[int], keys: int, room: int) -> list[list[int]
     return blocks
 
 
-def _grids(table: Table, body: Sequence[Sequence[Cell]], room: int) -> Iterator["RichTable"]:
+def _grids(table: Table, body: Sequence[Sequence[Cell]], room: int) -> Iterator[RichTable]:
     """Folding would tear numbers apart, so a table that is too wide comes in blocks of columns."""
-    from rich import box
-    from rich.table import Table as RichTable
-    from rich.text import Text
-
     footer = table.rows[len(table.rows) - table.footer_rows :]
     header, *rows = ([Text(display(c)) for c in row] for row in (table.columns, *body, *footer))
     widths = [max(text.cell_len for text in column) for column in zip(header, *rows, strict=True)]
@@ -65,9 +61,6 @@ def _grids(table: Table, body: Sequence[Sequence[Cell]], room: int) -> Iterator[
 
 
 def print_tables(tables: Iterable[Table]) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = UNLIMITED_WIDTH
@@ -93,14 +86,11 @@ class ProgressBars:
 
     def __init__(self) -> None:
         self._process = os.getpid()
-        self._bars: Progress | None = None
+        self._bars: progress.Progress | None = None
         self._open_tasks = 0
 
-    def _started_bars(self) -> "Progress":
+    def _started_bars(self) -> progress.Progress:
         if self._bars is None:
-            from rich import progress
-            from rich.console import Console
-
             # No refreshing thread: worker processes may be forked while a bar is shown.
             self._bars = progress.Progress(
                 progress.TextColumn("{task.description}", markup=False),

@@ -4,11 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
-from typing import Generic, TypeVar
-
-Payload = TypeVar("Payload")
-Task = TypeVar("Task")
-Answer = TypeVar("Answer")
 
 # One task running and one waiting keep a worker busy.
 TASKS_PER_WORKER = 2
@@ -16,7 +11,7 @@ TASKS_PER_WORKER = 2
 POLL_SECONDS = 1.0
 
 
-class Pool(Generic[Payload]):
+class Pool[Payload]:
     """Runs tasks against one payload. This base class does so in the calling process."""
 
     def __init__(self, payload: Payload) -> None:
@@ -27,7 +22,7 @@ class Pool(Generic[Payload]):
         """How many tasks can run at once just now. No result may depend on it."""
         return 1
 
-    def map(
+    def map[Task, Answer](
         self, function: Callable[[Payload, Task], Answer], tasks: Iterable[Task]
     ) -> Iterator[tuple[int, Answer]]:
         """Yield `(index, function(payload, task))` for each task, in the order of finishing.
@@ -39,13 +34,15 @@ class Pool(Generic[Payload]):
             yield index, function(self.payload, task)
 
 
-class RemotePool(Pool[Payload]):
+class RemotePool[Payload](Pool[Payload]):
     """A pool whose tasks run in other processes."""
 
-    def submit(self, function: Callable[[Payload, Task], Answer], task: Task) -> Future[Answer]:
+    def submit[Task, Answer](
+        self, function: Callable[[Payload, Task], Answer], task: Task
+    ) -> Future[Answer]:
         raise NotImplementedError
 
-    def map(
+    def map[Task, Answer](
         self, function: Callable[[Payload, Task], Answer], tasks: Iterable[Task]
     ) -> Iterator[tuple[int, Answer]]:
         waiting = enumerate(tasks)

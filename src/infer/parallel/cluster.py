@@ -16,11 +16,8 @@ import infer
 from infer.errors import InferError, InputError
 from infer.parallel.base import (
     POLL_SECONDS,
-    Answer,
-    Payload,
     Pool,
     RemotePool,
-    Task,
     use_one_thread,
 )
 
@@ -51,7 +48,7 @@ class PayloadPlugin(WorkerPlugin):
         return self.copies.payload
 
 
-class ClusterPool(RemotePool[Payload]):
+class ClusterPool[Payload](RemotePool[Payload]):
     def __init__(self, payload: Payload, client: Any, plugin: str) -> None:
         super().__init__(payload)
         self._client = client
@@ -69,7 +66,9 @@ class ClusterPool(RemotePool[Payload]):
             self._threads, self._counted_at = threads, time.monotonic()
         return max(self._threads or 0, 1)
 
-    def submit(self, function: Callable[[Payload, Task], Answer], task: Task) -> Future[Answer]:
+    def submit[Task, Answer](
+        self, function: Callable[[Payload, Task], Answer], task: Task
+    ) -> Future[Answer]:
         # As bytes, since Dask would look for tasks of its own inside tuples and lists.
         call = pickle.dumps((function, task), pickle.HIGHEST_PROTOCOL)
         future: Future[Answer] = self._executor.submit(run_infer_task, self._plugin, call)
@@ -77,7 +76,7 @@ class ClusterPool(RemotePool[Payload]):
 
 
 @contextmanager
-def cluster_pool(payload: Payload, address: str) -> Iterator[Pool[Payload]]:
+def cluster_pool[Payload](payload: Payload, address: str) -> Iterator[Pool[Payload]]:
     with _connect(address) as client:
         plugin = PLUGIN_PREFIX + client.id
         try:
@@ -88,7 +87,7 @@ def cluster_pool(payload: Payload, address: str) -> Iterator[Pool[Payload]]:
                 "One task killed several Dask workers in turn, which usually means that they "
                 "ran out of memory. See their logs."
             ) from None
-        except (CancelledError, CommClosedError):
+        except CancelledError, CommClosedError:
             raise InferError(f"Lost the Dask scheduler at {address}.") from None
         finally:
             if client.status == "running":

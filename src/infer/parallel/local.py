@@ -13,17 +13,14 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from infer.errors import InferError
-from infer.parallel.base import Answer, Payload, Pool, RemotePool, Task, use_one_thread
-
-# A fork starts in a millisecond with every import done, but is safe only on Linux.
-START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+from infer.parallel.base import Pool, RemotePool, use_one_thread
 
 # The state of a worker process.
 _payload: Any = None
 _between_tasks = threading.Lock()
 
 
-class LocalPool(RemotePool[Payload]):
+class LocalPool[Payload](RemotePool[Payload]):
     def __init__(self, payload: Payload, executor: ProcessPoolExecutor, jobs: int) -> None:
         super().__init__(payload)
         self._executor = executor
@@ -33,14 +30,16 @@ class LocalPool(RemotePool[Payload]):
     def size(self) -> int:
         return self._jobs
 
-    def submit(self, function: Callable[[Payload, Task], Answer], task: Task) -> Future[Answer]:
+    def submit[Task, Answer](
+        self, function: Callable[[Payload, Task], Answer], task: Task
+    ) -> Future[Answer]:
         return self._executor.submit(_run, function, task)
 
 
 @contextmanager
-def local_pool(payload: Payload, jobs: int) -> Iterator[Pool[Payload]]:
+def local_pool[Payload](payload: Payload, jobs: int) -> Iterator[Pool[Payload]]:
     stop_receiver, stop_sender = multiprocessing.Pipe(duplex=False)
-    context = multiprocessing.get_context(START_METHOD)
+    context = multiprocessing.get_context(_start_method())
     executor = ProcessPoolExecutor(jobs, context, _start_worker, (payload, stop_receiver))
     with stop_receiver, stop_sender:
         try:
@@ -53,6 +52,12 @@ def local_pool(payload: Payload, jobs: int) -> Iterator[Pool[Payload]]:
         finally:
             stop_sender.send(None)
             executor.shutdown(cancel_futures=True)
+
+
+def _start_method() -> str:
+    """A fork starts in a millisecond with every import done. It is safe only on Linux, and only
+    while no other thread, such as a notebook's, can hold a lock."""
+    return "fork" if sys.platform == "linux" and len(sys._current_frames()) == 1 else "spawn"
 
 
 def _start_worker(payload: object, stop: Connection) -> None:
@@ -79,7 +84,7 @@ def _exit_when_stopped(stop: Connection) -> None:
         os._exit(1)
 
 
-def _run(function: Callable[[Any, Task], Answer], task: Task) -> Answer:
+def _run[Task, Answer](function: Callable[[Any, Task], Answer], task: Task) -> Answer:
     _between_tasks.release()
     try:
         return function(_payload, task)

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 
 from infer.errors import InputError
-from infer.parallel.base import Payload, Pool
+from infer.parallel.base import Pool
 
 
 @contextmanager
-def open_pool(
+def open_pool[Payload](
     payload: Payload, *, jobs: int = 1, scheduler: str | None = None
 ) -> Iterator[Pool[Payload]]:
     """Open a pool whose workers each get `payload` once, for any number of `map` calls.

@@ -80,7 +80,7 @@ class Lattice:
     def _box(self, points: Indices) -> Box:
         box = self.profile.box
         for index, values in zip(self.held, self.values[points].T, strict=True):
-            box = box.holding(index, values)
+            box = box.holding(int(index), values)
         return box
 
     def _fit(self, points: Indices, starts: Floats, *, recover: bool) -> Fits:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from infer.stats.roots import rising_roots
 FAR = 1e5
 
 _MOST_REVISIONS = 6
-
-T = TypeVar("T")
 
 
 class Heights(NamedTuple):
@@ -172,7 +170,7 @@ def fit_together(
     return results
 
 
-def until_settled(attempt: Callable[[], T], *profiles: Profile) -> T:
+def until_settled[T](attempt: Callable[[], T], *profiles: Profile) -> T:
     """Repeat a calculation until it has turned up no lower minimum."""
     for _ in range(_MOST_REVISIONS):
         before = sum(profile.n_discoveries for profile in profiles)

@@ -65,7 +65,7 @@ class Scenario:
                 raise InputError(f"--scale {pattern} matches no parameter with a constraint.")
             widths[which] *= scale
         widths[model.poi] = 1.0
-        return np.where(table.constrained, widths, 1.0)
+        return np.asarray(np.where(table.constrained, widths, 1.0))
 
 
 def _constrained(table: Parameters, truth: Floats, widths: Floats) -> Parameters:

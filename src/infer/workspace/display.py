@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 
@@ -58,9 +58,6 @@ class ChannelLook(msgspec.Struct, frozen=True):
 class SampleLook(msgspec.Struct, frozen=True):
     label: str | None = None
     colour: str | None = None
-
-
-Look = TypeVar("Look", ChannelLook, SampleLook)
 
 
 @dataclass(frozen=True)
@@ -123,7 +120,9 @@ def _grouped(groups: Mapping[str, list[str] | str], samples: list[str]) -> dict[
     return {sample: group_of.get(sample, sample) for sample in samples}
 
 
-def _overlaid(looks: dict[str, Look], entries: Mapping[str, Any], what: str) -> dict[str, Look]:
+def _overlaid[Look: (ChannelLook, SampleLook)](
+    looks: dict[str, Look], entries: Mapping[str, Any], what: str
+) -> dict[str, Look]:
     """Later entries override earlier ones, field by field."""
     for pattern, entry in entries.items():
         fields = msgspec.to_builtins(entry)

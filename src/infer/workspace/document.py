@@ -174,11 +174,11 @@ def _parse_json(text: str, name: str) -> Any:
 
 
 def _syntax_fault(error: json.JSONDecodeError, name: str) -> str:
-    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 30]
+    after = error.doc[error.pos : error.pos + 30]
     if not after.strip():
         cause = "the file ends too early. Was it cut short?"
-    elif before.endswith(",") and after[0] in "]}":
-        cause = f"no comma may come before {after[0]!r}. Remove it."
+    elif "trailing comma" in error.msg:
+        cause = "no comma may come before a closing bracket. Remove it."
     elif after[0] in "#/":
         cause = "JSON has no comments. Remove this one, or write the file as YAML."
     else:

@@ -1,17 +1,15 @@
 """Giving a parsed document its type."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
-T = TypeVar("T")
 
-
-def convert_document(document: Any, kind: type[T], source: str) -> T:
+def convert_document[T](document: Any, kind: type[T], source: str) -> T:
     """The document as a msgspec type, or an error that lists every place where it does not fit."""
     try:
         return msgspec.convert(document, kind)
-    except (msgspec.ValidationError, OverflowError):
+    except msgspec.ValidationError, OverflowError:
         from infer.workspace.schema_faults import convert_or_explain
 
         return convert_or_explain(document, kind, source)

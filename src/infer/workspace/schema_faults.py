@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import inspect
@@ -13,7 +13,6 @@ from msgspec import inspect
 from infer.errors import InputError, suggestion
 from infer.workspace.faults import counted, excerpt, refusal, some
 
-T = TypeVar("T")
 Place = tuple[str, ...]
 
 # Past this the file is of another kind altogether, and looking for near names would be slow.
@@ -34,7 +33,7 @@ SHAPES: dict[type[inspect.Type], tuple[str, tuple[type, ...]]] = {
 }
 
 
-def convert_or_explain(document: Any, kind: type[T], source: str) -> T:
+def convert_or_explain[T](document: Any, kind: type[T], source: str) -> T:
     """Convert a document that needs only its whole numbers respelt, or raise its faults."""
     audit = _Audit()
     respelt = audit.visit(document, inspect.type_info(kind), ())

@@ -45,7 +45,7 @@ def _counts(result: YieldsResult, places: Sequence[Place], stage: Stage) -> list
         (result.samples[name].look.label or plain(name), [p.samples.get(name) for p in predictions])
         for name in shown_samples(result, places, stage)
     ]
-    columns += [(name, list(map(_events, places, events))) for name, events in sums]
+    columns += [(name, list(map(_events, places, events, strict=True))) for name, events in sums]
     return [variable("Events", values, {"Sample": name}) for name, values in columns]
 
 

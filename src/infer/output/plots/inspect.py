@@ -115,7 +115,7 @@ def _page(rows: list[str], columns: list[Column], touches: dict[Column, dict[str
     top.set_xticks(
         starts + widths / 2, map(literal, channel_labels), fontsize=9, rotation=90 * upright
     )
-    for start in starts[starts > 0]:
+    for start in starts[starts > 0].tolist():
         axes.axvline(start, color="black", linewidth=1)
     for each in (axes, top):
         each.minorticks_off()

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,10 +22,8 @@ MOST_CORRELATED = 25
 ROW_INCHES = 0.23
 PULL_AXIS = "(fit − nominal) / pre-fit width"
 
-T = TypeVar("T")
 
-
-def _pages(items: Sequence[T]) -> list[Sequence[T]]:
+def _pages[T](items: Sequence[T]) -> list[Sequence[T]]:
     return [items[start : start + ROWS_PER_PAGE] for start in range(0, len(items), ROWS_PER_PAGE)]
 
 
@@ -103,7 +100,9 @@ def _factors(result: PullsResult, names: Sequence[str]) -> Figure:
         axes = figure.add_subplot(grid[index])
         values = [Measured(result.factors[n].value, result.factors[n].error) for n in panel]
         remarks = [", at a bound" * result.factors[n].at_bound for n in panel]
-        draw_estimates(axes, list(map(str.__add__, _names(result, panel), remarks)), values)
+        draw_estimates(
+            axes, list(map(str.__add__, _names(result, panel), remarks, strict=True)), values
+        )
         if panel != [result.poi]:
             axes.axvline(1, color="0.3", linestyle="--", lw=0.8)
     figure.axes[-1].set_xlabel("Fitted value" + ", blind" * result.blind)
@@ -120,7 +119,7 @@ def _correlations(result: PullsResult) -> Figure:
     ends = np.arange(len(names) + 1) - 0.5
     mesh = axes.pcolormesh(ends, ends, matrix, cmap="RdBu_r", vmin=-1, vmax=1, ec="white", lw=0.4)
     size = 7.5 if len(names) > 8 else ROW_FONT
-    for row, column in np.argwhere(np.abs(matrix) >= min(result.threshold, 0.1)):
+    for row, column in np.argwhere(np.abs(matrix) >= min(result.threshold, 0.1)).tolist():
         value = matrix[row, column]
         text = "1" if row == column else f"{value:.2f}".replace("-", "−")
         shade = "white" if abs(value) > 0.6 else "black"

@@ -24,7 +24,7 @@ def method_name(found: MethodCoverage) -> str:
 
 def tables(result: CoverageResult) -> list[Table]:
     true = f"True {result.poi}"
-    columns = [map(estimate, found.coverage, found.errors) for found in result.methods]
+    columns = [map(estimate, found.coverage, found.errors, strict=True) for found in result.methods]
     coverage = Table(
         "Coverage",
         (true, *map(method_name, result.methods)),

@@ -18,7 +18,8 @@ def tables(result: IntervalResult) -> list[Table]:
     title = f"Interval at {100 * result.cl:g}% CL ({METHOD_NAMES[result.method]})"
     errors = result.errors.get("lower"), result.errors.get("upper")
     rows = [
-        (result.poi, result.estimate, *map(estimate, ends, errors)) for ends in result.intervals
+        (result.poi, result.estimate, *map(estimate, ends, errors, strict=True))
+        for ends in result.intervals
     ]
     notes = {
         BLIND_NOTE: result.blind,

@@ -15,7 +15,7 @@ def tables(result: LimitResult) -> list[Table]:
     on_data: dict[str, Cell] = {"Observed": "blind" if result.blind else observed}
     if result.blind and result.predicted != result.expected[2]:
         on_data["Predicted"] = estimate(result.predicted, result.observed_error)
-    band = map(estimate, result.expected, result.expected_errors or [None] * 5)
+    band = map(estimate, result.expected, result.expected_errors or [None] * 5, strict=True)
     row = (result.poi, *on_data.values(), *band)
     note = sentences(toy_note(result.toys), "A dash means that no limit exists." * (None in row))
     return [Table(title, ("POI", *on_data, *BAND_COLUMNS), [row], note)]

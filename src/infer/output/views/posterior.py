@@ -64,7 +64,7 @@ def _sensitivity(result: PosteriorResult) -> Table:
             (
                 str(check.prior),
                 Measured(check.estimates.median, check.errors.median),
-                *map(Measured, check.estimates.central, check.errors.central),
+                *map(Measured, check.estimates.central, check.errors.central, strict=True),
                 Measured(check.estimates.upper_limit, check.errors.upper_limit),
             )
             for check in result.sensitivity

@@ -29,7 +29,7 @@ class Blend:
     def log_parts(self, x: Floats) -> tuple[Floats, Floats]:
         """The logarithms of each set's part of the mixture, and of the mixture itself."""
         logs = self.log_factors - self.deviances(x) / 2
-        total = np.logaddexp.reduce(logs, axis=1)
+        total = np.asarray(np.logaddexp.reduce(logs, axis=1))
         return logs - total[:, None], total
 
     def deviance_and_gradient(self, x: Floats) -> tuple[Floats, Floats]:

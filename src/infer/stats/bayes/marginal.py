@@ -83,7 +83,7 @@ class Sampler:
         blend = Blend(context.model.likelihood, np.array(list(data.values())), np.exp(shifts / 3))
         # A deficit's likelihood is highest at no signal, where it is not a perfect fit.
         blend.log_factors = np.where(shifts < 0, blend.deviances(truth[None])[0] / 2, 0.0)
-        tilt = _tilt(ridge, [cl], shifts.max())
+        tilt = _tilt(ridge, [cl], float(shifts.max()))
         return self._sample(ridge, prior, tilt, blend, list(data), [cl], leeway)
 
     def _sample(

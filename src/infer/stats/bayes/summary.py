@@ -26,7 +26,7 @@ class Estimates(Record, frozen=True, kw_only=True):
     shortest: tuple[float, float]
 
     @classmethod
-    def of(cls, numbers: Floats) -> "Estimates":
+    def of(cls, numbers: Floats) -> Estimates:
         mode, mean, sd, median, limit, start, end, low, high = numbers.tolist()
         return cls(
             mode=mode,
@@ -101,7 +101,7 @@ class Histogram:
         The correction is the exponential of a polynomial, which has no bias at a boundary.
         """
         prior, edges = self.prior, self.edges
-        start, end = edges[TRIMMED_BINS], edges[-1 - TRIMMED_BINS]
+        start, end = float(edges[TRIMMED_BINS]), float(edges[-1 - TRIMMED_BINS])
         core = 3 * self.width
         span = np.arcsinh((np.array([start, end]) - self.middle) / core)
         log_likelihood = ridge.log_likelihood(start, end)

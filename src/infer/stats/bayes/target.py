@@ -30,11 +30,11 @@ class Points(NamedTuple):
     log_density: Floats
     gradient: Floats
 
-    def put(self, where: Indices, others: "Points") -> None:
+    def put(self, where: Indices, others: Points) -> None:
         for own, new in zip(self, others, strict=True):
             own[where] = new
 
-    def take(self, which: Indices) -> "Points":
+    def take(self, which: Indices) -> Points:
         return Points(*(array[which] for array in self))
 
 

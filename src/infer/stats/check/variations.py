@@ -35,7 +35,7 @@ def variation_sightings(part: Composition) -> Iterator[Sighting]:
         yield from _shapes(sample, nominal, per_event, place)
 
 
-def _ratio(top: Floats, bottom: Floats, otherwise: float) -> Floats:
+def _ratio(top: Floats | float, bottom: Floats | float, otherwise: float) -> Floats:
     return np.where(bottom != 0, top / np.where(bottom != 0, bottom, 1), otherwise)
 
 

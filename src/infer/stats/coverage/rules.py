@@ -61,7 +61,7 @@ def outcomes(rules: list[Rule], fitter: Fitter, toys: Floats, truth: Floats) -> 
         else:
             p_values = _Test(rule, fitter, toys, truth).p_values()
             covered.append(np.where(np.isnan(p_values), np.nan, p_values > 1 - rule.cl))
-    estimate[np.isnan(covered).any(axis=0)] = np.nan
+    estimate[np.isnan(np.array(covered)).any(axis=0)] = np.nan
     return np.column_stack([estimate, error, *covered])
 
 

@@ -1,7 +1,7 @@
 """Many refits around one minimum, each with one parameter held elsewhere."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from infer.stats.roots import rising_roots
 _TOLERANCE = 1e-9
 _REFITS_PER_TASK = 256
 _MOST_REVISIONS = 6
-
-T = TypeVar("T")
 
 
 class Refits(NamedTuple):
@@ -98,7 +96,7 @@ def improved(context: Context, refits: Fits) -> bool:
     return bool(below and context.settle(context.minimum(None, "The fit", lowest.x[0])))
 
 
-def until_lowest(context: Context, attempt: Callable[[], T | None]) -> T:
+def until_lowest[T](context: Context, attempt: Callable[[], T | None]) -> T:
     """Repeat a calculation for as long as it gives None, having found a lower minimum."""
     for _ in range(_MOST_REVISIONS):
         if (found := attempt()) is not None:

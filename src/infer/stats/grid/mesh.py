@@ -7,13 +7,11 @@ and surfaces that are ordered at the points are ordered everywhere.
 
 import math
 from collections.abc import Hashable, Iterator
-from typing import TypeVar
 
 import numpy as np
 
 from infer.model.arrays import Floats, Indices, Mask
 
-Node = TypeVar("Node", bound=Hashable)
 Edge = tuple[int, int]
 
 # Triangles are subdivided until there are about so many, but no side into more than so many parts.
@@ -208,7 +206,7 @@ def sibson_weights(points: Floats, triangles: Indices, queries: Floats) -> Float
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
-def _chains(following: dict[Node, Node]) -> Iterator[list[Node]]:
+def _chains[Node: Hashable](following: dict[Node, Node]) -> Iterator[list[Node]]:
     """Join steps into lines: first the open ones, then the loops, which repeat their start."""
     following, reached = dict(following), set(following.values())
     for start in sorted(following, key=reached.__contains__):

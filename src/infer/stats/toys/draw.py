@@ -24,7 +24,7 @@ class Sampler(NamedTuple):
     poi: int | None
     hybrid: bool
 
-    def draw(self, rng: "np.random.Generator", truth: Floats, size: int) -> Draw:
+    def draw(self, rng: np.random.Generator, truth: Floats, size: int) -> Draw:
         likelihood, x = self.likelihood, truth[None]
         if self.hybrid:
             x = np.repeat(x, size, axis=0)
@@ -68,9 +68,7 @@ class Sampler(NamedTuple):
         return np.flatnonzero(np.isin(owners, self._drawn) & self.hybrid | table.fixed[owners])
 
 
-def _from_constraint(
-    rng: "np.random.Generator", table: Parameters, index: int, size: int
-) -> Floats:
+def _from_constraint(rng: np.random.Generator, table: Parameters, index: int, size: int) -> Floats:
     """A normal or gamma distribution, cut off at the parameter's bounds."""
     aux, sigma, tau = table.aux[index], table.sigma[index], table.tau[index]
     bounds = np.array([table.lower[index], table.upper[index]])

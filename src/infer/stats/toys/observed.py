@@ -25,7 +25,7 @@ class Hypothesis(NamedTuple):
     def is_possible(self) -> bool:
         return math.isfinite(self.deviance)
 
-    def ensemble(self, statistic: Statistic, *rivals: "Hypothesis") -> Ensemble:
+    def ensemble(self, statistic: Statistic, *rivals: Hypothesis) -> Ensemble:
         quantity = f"{statistic.value!r} against {[rival.value for rival in rivals]}"
         truths = [rival.truth for rival in rivals]
         return Ensemble(f"POI = {self.value!r}", quantity, self.truth, statistic, truths)

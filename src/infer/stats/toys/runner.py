@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,7 @@ from infer.stats.context import Common, Context
 from infer.stats.toys.draw import Sampler, distinct
 from infer.stats.toys.options import ToyOptions, ToySummary, model_size
 from infer.stats.toys.store import Store
-
-if TYPE_CHECKING:
-    from infer.parallel import Pool
+lazy from infer.parallel import Pool, open_pool
 
 # Beyond this share of failed toys, the rest are no fair sample.
 MOST_FAILED = 0.05
@@ -59,7 +57,7 @@ def chunk_size(model: Model) -> int:
     return 1 << (toys.bit_length() - 1)
 
 
-def generator(seed: int, key: bytes, number: int = 0) -> "np.random.Generator":
+def generator(seed: int, key: bytes, number: int = 0) -> np.random.Generator:
     """A stream of its own for each seed, key and number."""
     digest = int.from_bytes(hashlib.sha256(key).digest()[:16], "little")
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(digest, number)))
@@ -85,7 +83,7 @@ def _run_chunk(fitter: Fitter, chunk: _Chunk) -> Floats:
 
 class Runner:
     def __init__(
-        self, context: Context, options: ToyOptions, pool: "Pool[Fitter]", store: Store | None
+        self, context: Context, options: ToyOptions, pool: Pool[Fitter], store: Store | None
     ) -> None:
         self.context, self.options = context, options
         self._pool, self._store = pool, store
@@ -177,8 +175,6 @@ class Runner:
 @contextmanager
 def open_runner(context: Context, options: ToyOptions, question: str) -> Iterator[Runner]:
     """`question`, such as "test of mu = 1", is what a folder of saved toys must have been for."""
-    from infer.parallel import open_pool
-
     store = None
     if options.folder is not None:
         choices = {

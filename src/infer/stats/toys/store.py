@@ -45,7 +45,7 @@ class Store:
         """None if the chunk is absent or damaged, in which case it is simply made again."""
         try:
             values: Floats = np.load(self._path(name, chunk, size), allow_pickle=False)
-        except (OSError, ValueError, EOFError):
+        except OSError, ValueError, EOFError:
             return None
         return values if values.ndim == 2 and len(values) == size else None
 

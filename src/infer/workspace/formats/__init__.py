@@ -74,7 +74,7 @@ def detect(file: File) -> Format | None:
 def _has_key(text: str, key: str) -> bool:
     try:
         return key in msgspec.json.decode(text, type=dict[str, msgspec.Raw])
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         # The HS3 reader says where the text is broken.
         return '"histfactory_dist"' in text
 

@@ -14,12 +14,12 @@ class Product(NamedTuple):
     powers: dict[str, int]
     """By parameter."""
 
-    def times(self, other: "Product") -> "Product":
+    def times(self, other: Product) -> Product:
         names = self.powers | other.powers
         powers = {n: self.powers.get(n, 0) + other.powers.get(n, 0) for n in names}
         return Product(self.constant * other.constant, {n: p for n, p in powers.items() if p})
 
-    def to(self, power: int) -> "Product":
+    def to(self, power: int) -> Product:
         return Product(self.constant**power, {n: p * power for n, p in self.powers.items()})
 
 
@@ -51,7 +51,7 @@ def read_formula(line: Line, resolve: Callable[[str], Product]) -> Product:
     text = text.replace("^", "**").replace("TMath::Power", "pow")
     try:
         return product(ast.parse(text, mode="eval").body)
-    except (SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError):
+    except SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError:
         line.refuse(
             f"the formula of {name!r} cannot be represented. Only products and ratios of its "
             f"arguments and of numbers can, with whole powers up to {limits.POWER}."

@@ -107,11 +107,11 @@ class Files(ExitStack):
         for dropped in range(len(whole.parts)):
             for folder in self._folders:
                 path = folder.joinpath(*whole.parts[dropped:])
-                if _is_file(path):
+                if path.is_file():
                     self._found[written] = path = _tidy(path)
                     if dropped:
                         self._note_substitute(whole, path, place)
-                    elif _is_file(whole) and not whole.samefile(path):
+                    elif whole.is_file() and not whole.samefile(path):
                         self.warnings.append(
                             f"{path_text(path)} was read, and not the current folder's {whole}."
                         )
@@ -185,14 +185,6 @@ class Files(ExitStack):
 
 def _key(name: str) -> str:
     return "/".join(filter(None, name.split("/")))
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        # Such as another user's folder on a shared file system.
-        return False
 
 
 def _tidy(path: Path) -> Path:

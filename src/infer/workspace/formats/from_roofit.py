@@ -188,7 +188,7 @@ def _per_bin_setting(gammas: Gammas, modifiers: list[spec.Modifier], setup: Setu
         fixed=len(held) == len(states) or None,
     )
     if isinstance(first, spec.ShapeSys | spec.StatError):
-        has_error = np.any([modifier.data for modifier in modifiers], axis=0)  # type: ignore[arg-type]
+        has_error = np.array([modifier.data for modifier in modifiers]).any(axis=0)
         held = [index for index in held if has_error[index]]
         if isinstance(first, spec.StatError) and gammas.constraint == "poisson":
             setting = replace(setting, constraint="poisson")

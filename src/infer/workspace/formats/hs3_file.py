@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import msgspec
 
@@ -13,11 +13,8 @@ from infer.workspace.formats import hs3_schema as hs3
 from infer.workspace.formats.roofit import Gaussian, Variable
 from infer.workspace.spec import UNBOUNDED
 
-T = TypeVar("T")
-N = TypeVar("N", bound=hs3.Named)
 
-
-def by_name(items: Iterable[N]) -> dict[str, N]:
+def by_name[N: hs3.Named](items: Iterable[N]) -> dict[str, N]:
     return {item.name: item for item in items}
 
 
@@ -41,7 +38,7 @@ class Hs3File:
         line = f", line {self._text.count(chr(10), 0, found.start()) + 1}" if found else ""
         raise InputError(f"{self.source}{line}: {cause}")
 
-    def _convert(self, value: Any, kind: type[T], name: str | None = None) -> T:
+    def _convert[T](self, value: Any, kind: type[T], name: str | None = None) -> T:
         try:
             return msgspec.convert(value, kind, strict=False)
         except msgspec.ValidationError as error:
@@ -49,7 +46,7 @@ class Hs3File:
                 raise InputError(f"{self.source} is not valid HS3: {error}.") from None
             self.refuse(name, f"{name!r} is not HS3 as ROOT writes it: {error}.")
 
-    def find(self, name: str, known: Mapping[str, N], noun: str) -> N:
+    def find[N: hs3.Named](self, name: str, known: Mapping[str, N], noun: str) -> N:
         if name not in known:
             self.refuse(name, f"there is no {noun} {name!r}.{suggestion(name, known)}")
         return known[name]
@@ -57,7 +54,7 @@ class Hs3File:
     def names_of(self, kind: str) -> list[str]:
         return [name for name, d in self._distributions.items() if d.get("type") == kind]
 
-    def distribution(self, name: str, kind: str, schema: type[T]) -> T:
+    def distribution[T](self, name: str, kind: str, schema: type[T]) -> T:
         if name not in self._distributions:
             self.refuse(name, f"there is no distribution {name!r}.")
         found = self._distributions[name].get("type")

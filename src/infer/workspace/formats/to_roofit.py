@@ -190,7 +190,7 @@ class Translation:
 
         stem = f"stat_{region.name}"
         is_stat = is_stat and region.stat is None and constraint != "none"
-        if not (is_stat := is_stat and (widths == stat_widths(total, variance)).all()):
+        if not (is_stat := is_stat and bool((widths == stat_widths(total, variance)).all())):
             stem = self._name("gammas", f"{name}_{region.name}" if start else name)
         gammas = Gammas(stem, gamma_names(stem, (n_bins,)), constraint, widths)
         if is_stat:

@@ -60,7 +60,7 @@ class Location(NamedTuple):
     file: str = ""
     path: str = ""
 
-    def within(self, element: Element) -> "Location":
+    def within(self, element: Element) -> Location:
         return Location(element.get("InputFile", self.file), element.get("HistoPath", self.path))
 
 

@@ -14,7 +14,7 @@ class Element:
     tag: str
     attributes: dict[str, str]
     place: str
-    children: list["Element"] = field(default_factory=list)
+    children: list[Element] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
 
     @property
@@ -24,7 +24,7 @@ class Element:
     def refuse(self, cause: str) -> NoReturn:
         raise InputError(f"{self.place}: {cause}")
 
-    def all(self, tag: str) -> list["Element"]:
+    def all(self, tag: str) -> list[Element]:
         return [child for child in self.children if child.tag == tag]
 
     def get(self, name: str, default: str | None = None) -> str:
