@@ -175,6 +175,16 @@ def test_a_task_adds_to_what_the_config_blinds(project, cli):
     assert saved["provenance"]["options"]["blind"] == ["SR", "CR_fakes"]
 
 
+def test_names_with_an_equals_sign_stay_apart(project, cli, edit):
+    task = {"command": "yields", "workspaces": "search.json", "options": {"blind": "jets=3"}}
+    config = project(task, options={"blind": "jets=2"})
+    edit(config.parent / "search.json", '"SR"', '"jets=2"')
+    edit(config.parent / "search.json", '"CR_fakes"', '"jets=3"')
+    assert cli("run", config).status == 0
+    saved = json.loads(files(config)["search.yields.json"])
+    assert saved["provenance"]["options"]["blind"] == ["jets=2", "jets=3"]
+
+
 @pytest.mark.parametrize("command", ["run", "regress"])
 @pytest.mark.parametrize("name", ["counting.yaml", "search.json", "batch.baseline.json"])
 def test_a_summary_does_not_replace_what_the_batch_reads(project, cli, command, name):

@@ -119,6 +119,12 @@ def _saved_results(request: Request) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def _subject(key: str, word: str) -> str:
+    """What an option is about, without the value that it sets. Names and paths may hold a =."""
+    text = word.removeprefix(f"--{key}=")
+    return text.rsplit("=", 1)[0] if key in ("fix", "bounds") else text
+
+
 def _option_words(request: Request) -> list[str]:
     known, words = _options(_find(request.command)), []
     for key, value in (request.shared_options | request.options).items():
@@ -129,8 +135,8 @@ def _option_words(request: Request) -> list[str]:
         own = _words(key, known[key], value)
         if key in ADDED_TO and key in request.shared_options:
             shared = _words(key, known[key], request.shared_options[key])
-            named = [word.split("=")[1] for word in own]
-            words += [word for word in shared if word.split("=")[1] not in named]
+            named = {_subject(key, word) for word in own}
+            words += [word for word in shared if _subject(key, word) not in named]
         words += own
     for path in request.files:
         if request.command in PRESENTERS:
