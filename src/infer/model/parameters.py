@@ -53,6 +53,11 @@ class Parameters:
         return ~np.isnan(self.aux)
 
     @cached_property
+    def floating(self) -> Mask:
+        """Neither constrained nor fixed, so that only the bins determine them."""
+        return ~self.constrained & ~self.fixed
+
+    @cached_property
     def nominal(self) -> Floats:
         """Where each constraint peaks, or the starting value of a free or fixed parameter."""
         peak = np.where(np.isnan(self.tau), self.aux, self.aux / self.tau)

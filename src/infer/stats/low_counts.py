@@ -29,7 +29,7 @@ def effective_background(model: Model) -> float:
         return math.inf
     point = reference_point(model)
     signal, background = _split(model, point)
-    free = ~model.parameters.constrained & ~model.parameters.fixed
+    free = model.parameters.floating
     free[model.poi_index] = False
     if free.any() and _is_mismatched(model, signal, background):
         signal, background = _split(model, np.where(free, _fitted_factors(model, point), point))

@@ -27,7 +27,7 @@ def parameter_sightings(model: Model, warnings: list[str]) -> Iterator[Sighting]
         is_free = float(not table.constrained[index])
         yield Sighting(Concern.NO_EFFECT, table.modifiers[index], place, weight=is_free)
 
-    free = np.flatnonzero(has_effect & ~table.fixed & ~table.constrained)
+    free = np.flatnonzero(has_effect & table.floating)
     if len(free) > MOST_FREE_FACTORS:
         warnings.append(f"With over {MOST_FREE_FACTORS} free factors, degeneracy was not checked.")
     elif len(free) > 1:

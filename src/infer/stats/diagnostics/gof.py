@@ -179,7 +179,7 @@ def _can_have_events(fit: Context, x: Floats) -> Mask:
     """A bin that is always empty cannot disagree, and counting it would flatter the fit."""
     table = fit.model.parameters
     # A free factor that is fitted to zero has not emptied its bins for good.
-    switched_on = np.where(~table.constrained & ~table.fixed, 1.0, table.nominal)
+    switched_on = np.where(table.floating, 1.0, table.nominal)
     return np.asarray(fit.model.likelihood.yields(np.stack([x, switched_on])).max(0) > NEGLIGIBLE)
 
 
@@ -187,7 +187,7 @@ def _determined_factors(fit: Context, tested: Mask) -> int:
     """Free factors that the data cannot tell apart count as many as they are worth."""
     table, yields = fit.model.parameters, fit.model.likelihood.yields
     x, loose = fit.best_fit.x[0], np.flatnonzero(fit.covariance.undetermined)
-    number = int((~table.constrained & ~table.fixed).sum()) - len(loose)
+    number = int(table.floating.sum()) - len(loose)
     if not loose.size:
         return number
     steps = np.equal.outer(loose, np.arange(len(x))) * fit.fitter.scales.unit.T
