@@ -1,5 +1,6 @@
 import io
 import sys
+import time
 from contextlib import contextmanager
 
 from infer import progress
@@ -20,11 +21,25 @@ def test_a_listener_hears_only_within_its_block():
     assert heard == [("inside", 5, 2)]
 
 
-def test_only_a_long_task_gets_a_bar(monkeypatch):
+def on_a_terminal(monkeypatch):
     screen = io.StringIO()
     monkeypatch.setattr(screen, "isatty", lambda: True)
     monkeypatch.setattr(sys, "stderr", screen)
     monkeypatch.setenv("TERM", "xterm")
+    return screen
+
+
+def test_after_a_long_wait_the_outermost_task_shows_at_once(monkeypatch):
+    screen, bars = on_a_terminal(monkeypatch), terminal.ProgressBars()
+    later = time.monotonic() + 60
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    with progress.listening(bars), progress.task("outer", 1), progress.task("inner", 1):
+        assert "outer" in screen.getvalue()
+    assert "inner" not in screen.getvalue()
+
+
+def test_only_a_long_task_gets_a_bar(monkeypatch):
+    screen = on_a_terminal(monkeypatch)
     with progress.listening(terminal.ProgressBars()):
         for description, delay in (("quick", 3600), ("[slow]", 0)):
             monkeypatch.setattr(terminal, "SECONDS_BEFORE_A_BAR", delay)

@@ -88,6 +88,7 @@ class ProgressBars:
         self._process = os.getpid()
         self._bars: progress.Progress | None = None
         self._open_tasks = 0
+        self._began = time.monotonic()
 
     def _started_bars(self) -> progress.Progress:
         if self._bars is None:
@@ -107,7 +108,9 @@ class ProgressBars:
 
     @contextmanager
     def __call__(self, description: str, total: int | None) -> Iterator[Advance]:
-        next_drawing = time.monotonic() + SECONDS_BEFORE_A_BAR
+        # For the outermost task, the wait so far counts too, such as for reading a large workspace.
+        waiting_since = time.monotonic() if self._open_tasks else self._began
+        next_drawing = waiting_since + SECONDS_BEFORE_A_BAR
         done = 0
         bar = None
 
@@ -120,10 +123,12 @@ class ProgressBars:
             if bar is None:
                 bar = bars.add_task(one_line(description), total=total, completed=done)
             bars.update(bar, completed=done, refresh=True)
-            next_drawing = time.monotonic() + 0.1
+            if steps:
+                next_drawing = time.monotonic() + 0.1
 
         self._open_tasks += 1
         try:
+            advance(0)
             yield advance
         finally:
             self._open_tasks -= 1

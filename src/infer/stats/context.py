@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from infer import progress
 from infer.errors import InputError
 from infer.minimize.box import Box
 from infer.minimize.fitter import Fits, Fitter
@@ -107,7 +108,9 @@ class Context:
 
     def minimum(self, box: Box | None, what: str, start: Floats | None = None) -> Fits:
         """The lowest minimum for the data within `box`, or a FitError that calls the fit `what`."""
-        fit = self.fitter.require(self.search.best_fit(self.data, start, box), self.data, box, what)
+        with progress.task(what, 1):
+            found = self.search.best_fit(self.data, start, box)
+            fit = self.fitter.require(found, self.data, box, what)
         self.note_bounds(fit.x[0])
         return fit
 
