@@ -52,7 +52,7 @@ class Parameters:
     def constrained(self) -> Mask:
         return ~np.isnan(self.aux)
 
-    @cached_property
+    @property
     def floating(self) -> Mask:
         """Neither constrained nor fixed, so that only the bins determine them."""
         return ~self.constrained & ~self.fixed

@@ -98,6 +98,12 @@ def test_bins_that_no_sample_fills_change_nothing(modifiers):
     assert padded.p_value == pytest.approx(plain.p_value)
 
 
+def test_an_earlier_limit_leaves_the_degrees_of_freedom():
+    model = infer.load(channel([5, 10, 20], [3, 2, 1], [4, 3, 2]))
+    infer.limit(model)
+    assert gof(model).ndof == 2
+
+
 def test_a_bin_that_the_fit_empties_still_counts():
     result = gof(channel([5, 0], [0, 20], [0, 30]))
     assert (result.statistic, result.ndof) == (pytest.approx(deviance(30, 20), abs=1e-4), 1)
