@@ -12,10 +12,9 @@ JOBS ?= 1
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /make \1: /p' $(MAKEFILE_LIST)
 
-# pip reads dependency groups since 25.1. An editable install compiles no bytecode by itself.
+# An editable install compiles no bytecode by itself.
 $(VENV)/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet 'pip>=25.1'
 	$(BIN)/python -m pip install --quiet --editable .
 	$(BIN)/python -m compileall -q src
 	touch $@
